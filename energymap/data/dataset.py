@@ -1,0 +1,29 @@
+"""The record that every data source returns."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from energymap.records import Record
+
+
+@dataclass(eq=False)
+class Dataset(Record):
+    """Rows to map, and what is known about them. Only `features` shape the map."""
+
+    features: np.ndarray  # (n, D), finite; an image is flattened, with values in [0, 1]
+    # Columns (n,) carried into embedding.csv: labels, identifiers and known coordinates.
+    columns: dict[str, np.ndarray] = field(default_factory=dict)
+    label: str | None = None  # the column that colours the map and is scored by kNN
+    truth: list[str] = field(default_factory=list)  # the columns that are known coordinates
+    shape: tuple[int, ...] | None = None  # (channels, height, width) of a row that is an image
+    curve: np.ndarray | None = None  # (m, D): the noise-free curve, if the rows came from one
+    unit: float = 1.0  # what one unit of the curve's own formula became on normalising
+    notes: list[str] = field(default_factory=list)  # shown to the user, such as the columns used
+
+
+class Source(Protocol):
+    """An option of the `dataset` group."""
+
+    def load(self, seed: int) -> Dataset: ...

@@ -1,0 +1,1 @@
+"""Energies: functions that are low on the data and high off it."""

@@ -1,0 +1,1 @@
+"""From an energy to a metric, a graph, routes and geodesics."""

@@ -1,0 +1,1 @@
+"""The command: Hydra, the stage cache and W&B."""

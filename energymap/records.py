@@ -1,0 +1,135 @@
+"""Records: the dataclasses that stages take and return, with their fingerprint and their file.
+
+A stored value is one safetensors file: its arrays, and a JSON tree of the rest in the header.
+Reading builds `Record` subclasses and nothing else, so a file cannot run code.
+"""
+
+import hashlib
+import json
+import os
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from energymap.errors import InputError
+
+FORMAT = 1
+
+
+@dataclass(eq=False)
+class Record:
+    """Base of every stored dataclass.
+
+    Fields hold None, numbers, text, NumPy arrays, records, and lists, tuples or text-keyed
+    dicts of these.
+    """
+
+
+def fingerprint(value: Any) -> str:
+    """A hash of the value's content, equal across processes and machines."""
+    arrays: dict[str, np.ndarray] = {}
+    return _digest(json.dumps(_pack(value, arrays)), arrays)
+
+
+def write(value: Any, path: Path) -> None:
+    arrays: dict[str, np.ndarray] = {}
+    tree = json.dumps(_pack(value, arrays))
+    header = {"format": str(FORMAT), "tree": tree, "digest": _digest(tree, arrays)}
+    with replacing(path) as partial:
+        partial.write_bytes(save(arrays, header))
+
+
+def read(path: Path) -> Any:
+    try:
+        with safe_open(path, framework="numpy") as file:
+            header = file.metadata() or {}
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (OSError, SafetensorError, ValueError) as error:
+        raise InputError(f"{path} is missing, cut short or damaged: {error}") from error
+    if header.get("format") != str(FORMAT):
+        raise InputError(
+            f"{path} has format {header.get('format')}, and this energymap reads format "
+            f"{FORMAT}. If a newer release wrote it, upgrade."
+        )
+    if _digest(header.get("tree", ""), arrays) != header.get("digest"):
+        raise InputError(f"{path} is damaged: its content does not match its checksum")
+    return _unpack(json.loads(header["tree"]), arrays)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a file to write that takes `path`'s place only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
+    try:
+        yield partial
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _digest(tree: str, arrays: dict[str, np.ndarray]) -> str:
+    digest = hashlib.sha256(tree.encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name}{array.dtype}{array.shape}".encode())
+        digest.update(array.reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
+
+
+def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, np.ndarray):
+        if value.dtype.kind in "OUT":
+            return {"text": value.tolist()}
+        name = str(len(arrays))
+        arrays[name] = np.asarray(value, order="C")
+        return {"array": name}
+    if isinstance(value, Record):
+        kind = f"{type(value).__module__}:{type(value).__qualname__}"
+        content = {f.name: _pack(getattr(value, f.name), arrays) for f in fields(value) if f.init}
+        return {"record": kind, "fields": content}
+    if isinstance(value, dict):
+        return {"dict": {key: _pack(item, arrays) for key, item in value.items()}}
+    if isinstance(value, list | tuple):
+        items = [_pack(item, arrays) for item in value]
+        return {"list" if isinstance(value, list) else "tuple": items}
+    raise TypeError(f"a record cannot hold a {type(value).__name__}")
+
+
+def _unpack(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
+    match tree:
+        case {"text": items}:
+            return np.array(items, dtype=object)
+        case {"array": name}:
+            return arrays[name]
+        case {"record": kind, "fields": content}:
+            return _record_class(kind)(**{k: _unpack(v, arrays) for k, v in content.items()})
+        case {"dict": content}:
+            return {key: _unpack(item, arrays) for key, item in content.items()}
+        case {"list": items}:
+            return [_unpack(item, arrays) for item in items]
+        case {"tuple": items}:
+            return tuple(_unpack(item, arrays) for item in items)
+    return tree
+
+
+def _record_class(kind: str) -> type[Record]:
+    home, name = kind.split(":")
+    # A file may name any module, so only our own are imported on its word.
+    module = import_module(home) if home.startswith("energymap.") else sys.modules.get(home)
+    found = getattr(module, name, None)
+    if not (isinstance(found, type) and issubclass(found, Record)):
+        raise InputError(f"this file holds a {name}: import {home} before opening it")
+    return found

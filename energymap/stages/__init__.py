@@ -1,0 +1,1 @@
+"""The stages of a map, and the order in which they run."""

@@ -1,0 +1,1 @@
+"""Lightning modules, and batches sharded over devices."""
