@@ -1,0 +1,46 @@
+"""What every reader shares: the size limit, seeded subsets, and errors that name the file."""
+
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+
+from energymap.errors import InputError
+
+MAX_VALUES = 500_000_000  # rows x features: 2 GB in single precision
+
+_DAMAGE = (OSError, EOFError, ValueError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
+
+
+def require_fits(rows: int, width: int, way_out: str = "Take fewer with dataset.subset=N") -> None:
+    if rows * width > MAX_VALUES:
+        raise InputError(
+            f"{rows:,} rows of {width:,} values are over the limit of {MAX_VALUES:,} values, "
+            f"which is {MAX_VALUES // width:,} such rows. {way_out}."
+        )
+
+
+def sample(count: int, subset: int | None, seed: int) -> np.ndarray:
+    """The indices of at most `subset` of `count` rows, in their own order."""
+    if subset is None or subset >= count:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(seed).choice(count, subset, replace=False))
+
+
+def sample_notes(rows: np.ndarray, count: int) -> list[str]:
+    return [f"Drew {len(rows):,} of {count:,} rows (dataset.subset)."] if len(rows) < count else []
+
+
+@contextmanager
+def reading(path: Path, kind: str, *damage: type[Exception]) -> Iterator[None]:
+    """Report a library's complaint about a file as the user's mistake that it is."""
+    try:
+        yield
+    except InputError:
+        raise
+    except _DAMAGE + damage as error:
+        raise InputError(f"cannot read {path} as {kind}: {error}") from error
