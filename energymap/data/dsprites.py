@@ -9,7 +9,7 @@ import numpy as np
 from energymap.data.dataset import Dataset
 from energymap.data.download import Remote
 from energymap.data.loading import reading, require_fits, sample, sample_notes
-from energymap.data.npy import read_header, read_rows
+from energymap.data.npy import read_array, read_header, read_rows
 from energymap.errors import InputError, require_choice, require_count
 from energymap.records import Record
 
@@ -52,10 +52,11 @@ class DSprites(Record):
     def load(self, seed: int) -> Dataset:
         file = FILE.locate(self.path)
         with reading(file, "dSprites", KeyError, IndexError), zipfile.ZipFile(file) as archive:
-            classes = _factors(archive, "latents_classes")
+            # Factor columns: colour, shape, scale, orientation, x, y.
+            classes = read_array(archive, "latents_classes")
             matching = self._matching(classes, file)
             rows = matching[sample(len(matching), self.subset, seed)]
-            values = _factors(archive, "latents_values")[rows]
+            values = read_array(archive, "latents_values")[rows]
             with archive.open("imgs.npy") as stream:
                 header = read_header(stream)
                 require_fits(len(rows), header.width)
@@ -83,9 +84,3 @@ class DSprites(Record):
         if not keep.any():
             raise InputError(f"no image in {file} has the chosen shape and factors")
         return np.flatnonzero(keep)
-
-
-def _factors(archive: zipfile.ZipFile, name: str) -> np.ndarray:
-    """Columns: colour, shape, scale, orientation, x, y."""
-    with archive.open(f"{name}.npy") as stream:
-        return np.lib.format.read_array(stream, allow_pickle=False)

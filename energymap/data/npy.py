@@ -2,6 +2,7 @@
 
 from math import prod
 from typing import IO, NamedTuple
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def read_rows(stream: IO[bytes], header: Header, rows: np.ndarray) -> np.ndarray
     """The given rows, in rising order, of the array whose header was just read."""
     if header.dtype.hasobject:
         raise ValueError(
-            "it holds pickled objects, which are never opened; save numbers, or text as .astype(str)"
+            "it holds pickled objects, which are never opened. Save it with .astype(float) or str"
         )
     if header.column_major:
         whole = np.frombuffer(stream.read(), header.dtype)
@@ -45,3 +46,10 @@ def read_rows(stream: IO[bytes], header: Header, rows: np.ndarray) -> np.ndarray
         first, last = np.searchsorted(rows, [start, start + count])
         kept[first:last] = chunk[rows[first:last] - start]
     return kept
+
+
+def read_array(archive: ZipFile, name: str) -> np.ndarray:
+    """One whole array of an .npz file."""
+    with archive.open(f"{name}.npy") as stream:
+        header = read_header(stream)
+        return read_rows(stream, header, np.arange(header.shape[0]))

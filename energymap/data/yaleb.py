@@ -39,7 +39,7 @@ class YaleB(LabelledImages):
             faces = np.flatnonzero(subjects == subject)
             if len(faces) <= self.train_per_subject:
                 raise InputError(
-                    f"dataset.train_per_subject must be under subject {subject}'s {len(faces)} faces"
+                    f"dataset.train_per_subject must be under {len(faces)} for subject {subject}"
                 )
             train[random.choice(faces, self.train_per_subject, replace=False)] = True
         rows = train if split == "train" else ~train
