@@ -21,6 +21,7 @@ class Dataset(Record):
     curve: np.ndarray | None = None  # (m, D): the noise-free curve, if the rows came from one
     unit: float = 1.0  # what one unit of the curve's own formula became on normalising
     notes: list[str] = field(default_factory=list)  # shown to the user, such as the columns used
+    feature_names: list[str] = field(default_factory=list)  # of a table's feature columns
 
 
 class Source(Protocol):

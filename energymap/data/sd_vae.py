@@ -1,5 +1,6 @@
 """Images as latents of the Stable Diffusion VAE. Codecs store its name, not its weights."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -128,7 +129,8 @@ def _network(model: str, device: torch.device) -> Any:
         raise InputError("the VAE needs diffusers: pip install diffusers") from error
     try:
         # Building the network draws initial weights, which must not move the caller's seed.
-        with torch.random.fork_rng(devices=[]):
+        with torch.random.fork_rng(devices=[]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="huggingface_hub")  # about diffusers' calls
             network = AutoencoderKL.from_pretrained(
                 model, use_safetensors=True, low_cpu_mem_usage=False
             )
