@@ -1,0 +1,3 @@
+# The paper's spiral.
+defaults:
+  - /schema@_here_: energymap.data.spiral.Spiral

@@ -1,0 +1,3 @@
+# Classical MDS on the landmarks.
+defaults:
+  - /schema@_here_: energymap.embedding.mds.ClassicalMds

@@ -1,0 +1,3 @@
+# g = 1 / (alpha exp(-E) + beta).
+defaults:
+  - /schema@_here_: energymap.geometry.metric.Inverse

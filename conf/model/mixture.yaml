@@ -1,0 +1,3 @@
+# The paper's Gaussian mixture along the spiral.
+defaults:
+  - /schema@_here_: energymap.energies.mixture.Mixture

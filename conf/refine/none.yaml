@@ -1,0 +1,3 @@
+# Graph routes as they are.
+defaults:
+  - /schema@_here_: energymap.geometry.solver.Unrefined

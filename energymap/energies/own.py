@@ -1,0 +1,34 @@
+"""A user's own torch function or module as the energy."""
+
+import copy
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+
+from energymap.context import Context
+from energymap.energies.base import Cloud
+from energymap.geometry.length import call
+
+
+@dataclass(eq=False)
+class OwnEnergy:
+    """Not a record: code cannot be stored, so a saved map asks for it again."""
+
+    function: Callable[[Tensor], Tensor]
+    dtype: torch.dtype = torch.float64
+
+    def fit(self, cloud: Cloud, seed: int, context: Context) -> "OwnEnergy":
+        function = self.function
+        if isinstance(function, nn.Module):
+            # A copy, so that dropout and batch statistics are off here and untouched there.
+            function = copy.deepcopy(function).eval().requires_grad_(False).to(context.device)
+        try:
+            call(function, context.tensor(cloud.points[:2]).double())
+        except RuntimeError:  # it holds float32 tensors
+            return OwnEnergy(function, torch.float32)
+        return OwnEnergy(function)
+
+    def __call__(self, points: Tensor) -> Tensor:
+        return call(self.function, points.to(self.dtype)).to(points.dtype)

@@ -1,0 +1,201 @@
+"""EnergyMap as a scikit-learn transformer."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import torch
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from energymap import catalog
+from energymap.context import Context
+from energymap.data.dataset import Dataset
+from energymap.energies.own import OwnEnergy
+from energymap.errors import InputError
+from energymap.stages.energy_map import fit_map
+from energymap.stages.fitted import FittedMap
+from energymap.stages.plan import Plan
+from energymap.stages.runner import Runner
+
+_FLOATS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
+
+
+class Geodesic(NamedTuple):
+    path: np.ndarray  # (T, n_features), decoded
+    length: float  # Riemannian, in the codec's space
+    converged: bool
+
+
+class EnergyMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Maps rows so that distances are those along the data, as an energy traces it.
+
+    A stage takes the name of an option of the command, or that option's settings, such as
+    `energy=KernelDensity(bandwidth=0.3)`. None is the command's default.
+
+    Parameters
+    ----------
+    n_components : the columns of the map.
+    energy : also your own torch function or module from points (n, D) to energies (n,).
+    metric : how the energy becomes a cost: "barrier", "affine", "inverse", "density", "constant".
+    encode : "pca" or "identity". Your own energy gets the rows as they are.
+    n_neighbors : the edges from each point in the graph.
+    landmarks : the points whose distances to all others are embedded; by default all up to 1,000.
+    anchors : the landmarks between which paths are refined.
+    refine : "newton", "algorithm2" or "none".
+    device : where torch computes.
+    verbose : whether long stages show progress.
+    random_state : the seed.
+
+    Attributes
+    ----------
+    embedding_ : (n, n_components), the map of the rows fitted.
+    distances_ : (landmarks, n), the geodesic distances that were embedded.
+    landmarks_ : the row of each landmark, ascending.
+    n_pieces_ : the parts of the neighbour graph before they were bridged.
+    negative_share_ : the negative eigenvalues' share of the MDS spectrum.
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        energy: Any = None,
+        metric: Any = None,
+        encode: Any = None,
+        n_neighbors: int | None = None,
+        landmarks: int | None = None,
+        anchors: int | None = None,
+        refine: Any = None,
+        device: str = "cpu",
+        verbose: bool = False,
+        random_state: int | np.random.RandomState | None = Plan.seed,
+    ) -> None:
+        self.n_components = n_components
+        self.energy = energy
+        self.metric = metric
+        self.encode = encode
+        self.n_neighbors = n_neighbors
+        self.landmarks = landmarks
+        self.anchors = anchors
+        self.refine = refine
+        self.device = device
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        plan = self._plan()
+        self.map_ = fit_map(Dataset(self._rows(X, reset=True)), plan, Runner(self._context))[0]
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        return self.fit(X).embedding_
+
+    def transform(self, X: Any) -> np.ndarray:
+        """Place rows in the fitted map, each by itself."""
+        check_is_fitted(self)
+        return self.map_.transform(self._rows(X), self._context)
+
+    def inverse_transform(self, Z: Any) -> np.ndarray:
+        """Rows decoded from low-energy points between the data that map near each row of Z."""
+        check_is_fitted(self)
+        Z = check_array(_plain(Z), dtype=np.float64)
+        if Z.shape[1] != self._n_features_out:
+            raise InputError(f"the map has {self._n_features_out} columns, and Z has {Z.shape[1]}")
+        return self.map_.inverse_transform(Z, self._context)
+
+    def geodesic(self, start: Any, end: Any) -> Geodesic:
+        """The path behind the distance between two rows, fitted or new."""
+        check_is_fitted(self)
+        rows = np.stack([np.asarray(_plain(row), dtype=float).ravel() for row in (start, end)])
+        points = self.map_.encode(_finite(rows), self._context)
+        found = self.map_.geodesic(points[:1], points[1:], self._context)
+        path = self.map_.codec.decode(found.paths[0].cpu().numpy(), self._context)
+        return Geodesic(path, found.lengths.item(), bool(found.converged))
+
+    def save(self, folder: str | Path) -> None:
+        check_is_fitted(self)
+        self.map_.save(Path(folder))
+
+    @classmethod
+    def load(cls, folder: str | Path, energy: Any = None) -> Self:
+        """Open what `save` wrote, or a run's `model/`. Your own `energy` must be given again."""
+        fitted = FittedMap.load(Path(folder), energy)
+        model = cls(fitted.embedding.shape[1])
+        model.map_, model.n_features_in_ = fitted, fitted.n_features
+        return model
+
+    @property
+    def embedding_(self) -> np.ndarray:
+        return self.map_.embedding
+
+    @property
+    def landmarks_(self) -> np.ndarray:
+        return np.sort(self._landmark_rows)
+
+    @property
+    def distances_(self) -> np.ndarray:
+        return self.map_.distances()[np.ix_(np.argsort(self._landmark_rows), self.map_.node_of_row)]
+
+    @property
+    def n_pieces_(self) -> int:
+        return self.map_.graph.pieces
+
+    @property
+    def negative_share_(self) -> float:
+        return self.map_.embedded.triangulation.negative_share
+
+    @property
+    def _landmark_rows(self) -> np.ndarray:
+        return np.unique(self.map_.node_of_row, return_index=True)[1][self.map_.routing.landmarks]
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.map_.embedded.coordinates.shape[1]
+
+    @property
+    def _context(self) -> Context:
+        return Context(self.device, self.verbose)
+
+    def _plan(self) -> Plan:
+        chosen = {"model": self.energy, "metric": self.metric}
+        chosen |= {"encode": self.encode, "refine": self.refine}
+        if callable(self.energy):
+            chosen |= {"model": OwnEnergy(self.energy), "encode": self.encode or "identity"}
+        stages = {
+            group: catalog.create(group, option) if isinstance(option, str) else option
+            for group, option in _given(**chosen).items()
+        }
+        seed = self.random_state
+        if seed is None or isinstance(seed, np.random.RandomState):
+            seed = (seed or np.random.RandomState()).randint(2**31)
+        plan = Plan(**stages, seed=seed)
+        return replace(
+            plan,
+            graph=replace(plan.graph, **_given(n_neighbors=self.n_neighbors)),
+            route=replace(plan.route, **_given(landmarks=self.landmarks, anchors=self.anchors)),
+            embed=replace(plan.embed, n_components=self.n_components),
+        )
+
+    def _rows(self, X: Any, reset: bool = False) -> np.ndarray:
+        return _finite(validate_data(self, _plain(X), reset=reset, **_FLOATS))
+
+
+def _given(**settings: Any) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def _plain(X: Any) -> Any:
+    if isinstance(X, torch.Tensor):
+        return X.detach().cpu().numpy()
+    return X.toarray() if issparse(X) else X
+
+
+def _finite(rows: np.ndarray) -> np.ndarray:
+    if not np.isfinite(rows).all():
+        row, column = np.argwhere(~np.isfinite(rows))[0]
+        value = "NaN" if np.isnan(rows[row, column]) else "infinite"
+        raise InputError(f"the cell at row {row}, column {column} (counted from 0) is {value}")
+    return rows

@@ -1,0 +1,87 @@
+"""How true a map is. No score forms an n x n array: large inputs are sampled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import spearmanr
+
+from energymap.data.dataset import Dataset
+from energymap.errors import require_count
+from energymap.geometry.kernels import sample
+from energymap.geometry.neighbours import Index
+from energymap.records import Record
+
+
+@dataclass(eq=False)
+class Scoring(Record):
+    n_neighbors: int = 10
+    sample: int = 2000  # rows among which neighbourhoods are compared
+    votes: int = 10_000  # rows whose label their neighbours vote on
+
+    def __post_init__(self) -> None:
+        require_count("evaluate.n_neighbors", self.n_neighbors)
+        require_count("evaluate.sample", self.sample, 3)
+        require_count("evaluate.votes", self.votes)
+
+    def score(self, dataset: Dataset, embedding: np.ndarray, seed: int) -> dict[str, float]:
+        """The scores that any method's map has."""
+        from sklearn.manifold import trustworthiness
+
+        scores = {}
+        if dataset.truth:
+            truth = np.stack([dataset.columns[name] for name in dataset.truth], 1).astype(float)
+            scores |= recovery(embedding, truth)
+        rows = sample(np.arange(len(embedding)), self.sample, seed)
+        k = min(self.n_neighbors, (len(rows) - 1) // 2)
+        if k > 0:
+            features = dataset.features[rows] - dataset.features[rows].mean(axis=0, dtype=float)
+            scores["trustworthiness"] = trustworthiness(features, embedding[rows], n_neighbors=k)
+            scores["continuity"] = trustworthiness(embedding[rows], features, n_neighbors=k)
+        if dataset.label and k > 0 and is_categorical(labels := dataset.columns[dataset.label]):
+            voters = sample(np.arange(len(embedding)), self.votes, seed)
+            scores["knn_accuracy"] = knn_accuracy(embedding, labels, voters, k)
+        return {name: float(value) for name, value in scores.items()}
+
+
+def is_categorical(column: np.ndarray) -> bool:
+    """Classes, not a measurement: text, or whole numbers that repeat."""
+    if column.dtype.kind not in "fiu":
+        return True
+    known = column[np.isfinite(column)]
+    return bool((known % 1 == 0).all()) and len(np.unique(known)) <= max(len(known) // 3, 2)
+
+
+def recovery(embedding: np.ndarray, truth: np.ndarray) -> dict[str, float]:
+    """Against known coordinates (n, d). Rows with a NaN and constant columns are left out."""
+    known = np.isfinite(truth).all(axis=1)
+    embedding, truth = embedding[known], truth[known]
+    if len(truth) < 3 or not (varies := np.ptp(truth, axis=0) > 0).any():
+        return {}
+    truth = truth[:, varies]
+    scores = {"unexplained": unexplained(embedding, truth)}
+    if truth.shape[1] == 1 and np.ptp(embedding[:, 0]) > 0:
+        scores["spearman"] = abs(spearmanr(embedding[:, 0], truth[:, 0]).statistic)
+    return scores
+
+
+def unexplained(embedding: np.ndarray, truth: np.ndarray) -> float:
+    """The mean share of each true coordinate's variance that no affine map of the map gives."""
+    embedding, truth = embedding - embedding.mean(axis=0), truth - truth.mean(axis=0)
+    residual = truth - embedding @ np.linalg.lstsq(embedding, truth, rcond=None)[0]
+    return float(np.mean(residual.var(axis=0) / truth.var(axis=0)))
+
+
+def knn_accuracy(embedding: np.ndarray, labels: np.ndarray, rows: np.ndarray, k: int) -> float:
+    """The share of `rows` whose k nearest other rows in the map vote for their label."""
+    codes = np.unique(labels.astype(str), return_inverse=True)[1]
+    near = Index(embedding).search(embedding[rows], k + 1)
+    # Among copies a row need not come first, or at all, so sort it to the end and cut there.
+    others = np.argsort(near == rows[:, None], axis=1, kind="stable")[:, :-1]
+    votes = codes[np.take_along_axis(near, others, axis=1)]
+    support = (votes[:, :, None] == votes[:, None, :]).sum(axis=2)
+    return float(np.mean(votes[np.arange(len(rows)), support.argmax(axis=1)] == codes[rows]))
+
+
+def stress(distances: np.ndarray, mapped: np.ndarray) -> float:
+    """Kruskal's stress-1 of the map's distances against the geodesic ones."""
+    return float(np.linalg.norm(mapped - distances) / np.linalg.norm(distances))

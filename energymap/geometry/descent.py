@@ -1,0 +1,151 @@
+"""Shortens a batch of splines of one resolution, each by its own quasi-Newton steps.
+
+With cost f = sqrt(g), speed s and Gauss points q, the length is L = sum_q f_q s_q. Across the
+curve its Hessian is close to
+
+    A = pace' diag(f / s) pace + place' diag(s kappa) place,
+
+a string under tension that lies in a valley of curvature kappa. A is small and the same for
+every coordinate. kappa comes from successive gradients at each Gauss point, and L-BFGS on top
+of A learns what one number a point cannot say.
+"""
+
+from typing import NamedTuple, TypeVar
+
+import torch
+from torch import Tensor
+
+from energymap.geometry.length import Metric, cost_and_slope, norm
+from energymap.geometry.spline import Spline
+
+_MEMORY = 6
+_EVEN_PACE = 0.1  # weight of a penalty on uneven speed, without which samples dodge barriers
+_FIRST_STIFFNESS = 4.0
+
+Rows = TypeVar("Rows", bound=tuple)
+
+
+class Curves(NamedTuple):
+    origin: Tensor  # (P, 1, D)
+    control: Tensor  # (P, K, D), from the origin, which spares float32 the offset
+    stiffness: Tensor  # (P, Q): kappa / f, or negative before the first estimate
+
+
+class Probe(NamedTuple):
+    control: Tensor
+    objective: Tensor  # (P,)
+    length: Tensor  # (P,)
+    gradient: Tensor  # (P, K - 2, D), of the objective
+    cost: Tensor  # (P, Q)
+    slope: Tensor  # (P, Q, D)
+    speed: Tensor  # (P, Q)
+    tangent: Tensor  # (P, Q, D)
+
+
+def take(batch: Rows, rows: Tensor) -> Rows:
+    return type(batch)(*(field.index_select(0, rows) for field in batch))
+
+
+def descend(
+    metric: Metric, curves: Curves, basis: Spline, tolerance: float, steps: int
+) -> tuple[Curves, Tensor, Tensor]:
+    """The shortened curves, their lengths, and which of them settled within `steps`."""
+    origin, control, stiffness = curves
+    now = _probe(metric, origin, control, basis)
+    guess = _FIRST_STIFFNESS * norm(now.slope / now.cost[..., None]).square().mean(1, keepdim=True)
+    stiffness = torch.where(stiffness < 0, guess, stiffness)
+    result = Curves(origin, torch.empty_like(control), torch.empty_like(stiffness))
+    lengths = torch.empty_like(now.length)
+    settled = torch.zeros_like(lengths, dtype=torch.bool)
+    live = torch.arange(len(control), device=control.device)
+    radius = now.speed.mean(1)
+    history: list[tuple[Tensor, Tensor]] = []
+    for step in range(steps + 1):
+        move = _direction(now, stiffness, history, basis)
+        shift = basis.place[:, 1:-1] @ move
+        share = (radius / norm(shift).amax(1)).clamp(max=1)
+        gain = -_dot(now.gradient, move) / now.objective
+        # A radius that has shrunk to nothing means a kink or noise, where no step gains.
+        going = (gain > 2 * tolerance) & (gain * share > tolerance / 10)
+        if step == steps or not going.all():
+            result.control[live], result.stiffness[live] = now.control, stiffness
+            lengths[live], settled[live] = now.length, ~going & gain.isfinite()
+            keep = going.nonzero()[:, 0]
+            if step == steps or len(keep) == 0:
+                break
+            now, history = take(now, keep), [(s[keep], y[keep]) for s, y in history]
+            live, origin, stiffness, radius, move, shift, share = (
+                x[keep] for x in (live, origin, stiffness, radius, move, shift, share)
+            )
+        move, shift = move * share[:, None, None], shift * share[:, None, None]
+        control = now.control + torch.nn.functional.pad(move, (0, 0, 1, 1))
+        trial = _probe(metric, origin, control, basis)
+        better = trial.objective < now.objective
+        # A step that overshot measured a wall, not the valley that the path lies in.
+        sound = trial.objective < 1.5 * now.objective
+        stiffness = torch.where(sound[:, None], _stiffness(now, trial, shift, stiffness), stiffness)
+        history = [*history[1 - _MEMORY :], _pair(move, trial.gradient - now.gradient, sound)]
+        moved = norm(shift).amax(1)
+        radius = torch.where(better, torch.maximum(radius, 2 * moved), moved / 2)
+        now = trial if better.all() else Probe(*map(_choose, [better] * len(now), trial, now))
+    return result, lengths, settled
+
+
+def _probe(metric: Metric, origin: Tensor, control: Tensor, basis: Spline) -> Probe:
+    cost, slope = cost_and_slope(metric, origin + basis.place @ control)
+    velocity = basis.pace @ control
+    speed = norm(velocity).clamp(min=torch.finfo(cost.dtype).tiny)
+    tangent = velocity / speed[..., None]
+    length = (cost * speed).sum(1, keepdim=True)
+    mean_speed = speed.mean(1, keepdim=True)
+    pace = speed / mean_speed
+    unevenness = pace.square().mean(1, keepdim=True)
+    factor = 1 + _EVEN_PACE * (unevenness - 1)
+    spread = 2 * _EVEN_PACE / speed.shape[1] * length / mean_speed * (pace - unevenness)
+    gradient = basis.place.T[1:-1] @ ((factor * speed)[..., None] * slope)
+    gradient += basis.pace.T[1:-1] @ ((factor * cost + spread)[..., None] * tangent)
+    objective = (length * factor)[:, 0]
+    return Probe(control, objective, length[:, 0], gradient, cost, slope, speed, tangent)
+
+
+def _direction(
+    now: Probe, stiffness: Tensor, history: list[tuple[Tensor, Tensor]], basis: Spline
+) -> Tensor:
+    """L-BFGS's two loops around A. A pair is scaled so that s . y is 1, or is zero."""
+    pace, place = basis.pace[:, 1:-1], basis.place[:, 1:-1]
+    speed = torch.maximum(now.speed, now.speed.mean(1, keepdim=True) / 4)
+    matrix = (pace.T * (now.cost / speed)[:, None]) @ pace
+    matrix += (place.T * (now.cost * speed * stiffness)[:, None]) @ place
+    move, amounts = -now.gradient, []
+    for s, y in reversed(history):
+        amounts.append(_dot(s, move)[:, None, None])
+        move = torch.addcmul(move, amounts[-1], y, value=-1)
+    move = torch.linalg.solve_ex(matrix, move).result
+    for (s, y), amount in zip(history, reversed(amounts), strict=True):
+        move = torch.addcmul(move, amount - _dot(y, move)[:, None, None], s)
+    return move
+
+
+def _stiffness(now: Probe, trial: Probe, shift: Tensor, before: Tensor) -> Tensor:
+    """The secant estimate of kappa / f across the curve, where the step showed one."""
+    change = (trial.slope - now.slope) / now.cost[..., None]
+    across = shift - torch.linalg.vecdot(shift, now.tangent)[..., None] * now.tangent
+    reach = norm(across).square()
+    # Points that barely moved across the curve keep their earlier estimate.
+    prior = 0.05 * norm(shift).square().mean(1, keepdim=True)
+    bend = torch.linalg.vecdot(change, across).clamp(min=0)
+    return ((bend + prior * before) / (reach + prior)).nan_to_num(0, 0)
+
+
+def _pair(move: Tensor, change: Tensor, sound: Tensor) -> tuple[Tensor, Tensor]:
+    curvature = _dot(move, change)
+    scale = torch.where(sound & (curvature > 0), curvature.rsqrt(), 0)[:, None, None]
+    return move * scale, (change * scale).nan_to_num(0, 0, 0)
+
+
+def _dot(a: Tensor, b: Tensor) -> Tensor:
+    return (a * b).sum(dim=(1, 2))
+
+
+def _choose(mask: Tensor, a: Tensor, b: Tensor) -> Tensor:
+    return torch.where(mask.view(-1, *[1] * (a.ndim - 1)), a, b)

@@ -1,0 +1,123 @@
+"""Geodesics between pairs of points: the paper's Algorithm 1."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from energymap.context import Context
+from energymap.errors import InputError
+from energymap.geometry.distinct import distinct_rows
+from energymap.geometry.graph import Graph, KnnGraph, edge_lengths, require_sound
+from energymap.geometry.length import Metric, values
+from energymap.geometry.newton import Newton
+from energymap.geometry.routes import find_routes
+from energymap.geometry.solver import Geodesics, Solver
+
+
+def geodesics(
+    starts: Any,
+    ends: Any,
+    metric: Metric,
+    search_points: Any = None,
+    *,
+    n_neighbors: int = KnnGraph.n_neighbors,
+    solver: Solver | None = None,
+) -> Geodesics:
+    """The shortest path from each of `starts` (pairs, D) to its row of `ends`.
+
+    `metric` is a differentiable torch function from points (n, D) to the conformal factor
+    g (n,); a path's length is the integral of sqrt(g) |dx|. With `search_points` (n, D) the
+    paths start from routes through their neighbour graph, and without from straight lines.
+    The results are tensors with the dtype and device of `starts`.
+    """
+    starts = _points("starts", starts)
+    ends = _points("ends", ends).to(starts)
+    if starts.shape != ends.shape:
+        raise InputError(f"starts {tuple(starts.shape)} and ends {tuple(ends.shape)} must match")
+    require_sound(values(metric, torch.cat([starts, ends])))
+    # Each pair is solved in one direction, so that d(a, b) is d(b, a) exactly.
+    gap = ends - starts
+    back = gap.gather(1, (gap != 0).int().argmax(dim=1, keepdim=True)) < 0
+    starts, ends = torch.where(back, ends, starts), torch.where(back, starts, ends)
+
+    solver = solver or Newton()
+    if search_points is None:
+        lines = torch.stack([starts, ends], dim=1)
+        found = solve_all(solver, metric, lines.flatten(0, 1), _pairs(len(lines)), None)
+    else:
+        search = _points("search_points", search_points).to(starts)
+        if search.shape[1] != starts.shape[1]:
+            raise InputError(f"search_points must have {starts.shape[1]} columns, as starts do")
+        every = torch.cat([starts, ends, search]).cpu().numpy()
+        first, node = distinct_rows(every)
+        context = Context(starts.device)
+        graph = KnnGraph(n_neighbors).build(every[first], metric, context)
+        routes = find_routes(graph.matrix(), *node[: 2 * len(starts)].reshape(2, -1))
+        found = solve_all(
+            solver, metric, context.tensor(graph.points), routes.nodes, routes.lengths
+        )
+    return found._replace(paths=torch.where(back[..., None], found.paths.flip(1), found.paths))
+
+
+def batches(
+    solver: Solver, metric: Metric, points: Tensor, nodes: np.ndarray, lengths: np.ndarray | None
+) -> tuple[Callable[[np.ndarray], Geodesics], list[np.ndarray]]:
+    """A function that refines some rows of the routes `nodes` (P, H), and batches of rows."""
+    per_path = max(solver.waypoints, nodes.shape[1]) * points.shape[1]
+    size = min(max(2**21 // per_path, 32), 256) * (16 if points.is_cuda else 1)
+    blocks = np.array_split(np.arange(len(nodes)), max(-(-len(nodes) // size), 1))
+
+    @torch.no_grad()
+    def solve(rows: np.ndarray) -> Geodesics:
+        known = None if lengths is None else points.new_tensor(lengths[rows])
+        return solver.solve(metric, points[nodes[rows]], known)
+
+    return solve, blocks
+
+
+def solve_all(
+    solver: Solver, metric: Metric, points: Tensor, nodes: np.ndarray, lengths: np.ndarray | None
+) -> Geodesics:
+    solve, blocks = batches(solver, metric, points, nodes, lengths)
+    return Geodesics(*map(torch.cat, zip(*map(solve, blocks), strict=True)))
+
+
+def _pairs(count: int) -> np.ndarray:
+    return np.arange(2 * count).reshape(count, 2)
+
+
+def _points(name: str, given: Any) -> Tensor:
+    points = given.detach() if isinstance(given, Tensor) else torch.tensor(np.array(given))
+    if points.ndim != 2 or points.numel() == 0:
+        raise InputError(f"{name} must have shape (rows, D), not {tuple(points.shape)}")
+    if not points.isfinite().all():
+        row, column = (~points.isfinite()).nonzero()[0].tolist()
+        raise InputError(f"{name}[{row}, {column}] is {points[row, column].item()}")
+    return points if points.dtype in (torch.float32, torch.float64) else points.float()
+
+
+def through_graph(
+    solver: Solver,
+    metric: Metric,
+    graph: Graph,
+    queries: np.ndarray,
+    near: np.ndarray,
+    context: Context,
+) -> Geodesics:
+    """Between the two halves of `queries`, each joined to its `near` (2 pairs, k) nodes.
+
+    Every query has a node for leaving or for arriving only, so no pair is routed through another.
+    """
+    n, pairs = len(graph.points), len(queries) // 2
+    points = np.concatenate([graph.points, queries.astype(graph.points.dtype)])
+    joins = np.stack([n + np.arange(len(queries)).repeat(near.shape[1]), near.ravel()], axis=1)
+    used, local = np.unique(joins, return_inverse=True)
+    weights = edge_lengths(points[used], local.reshape(joins.shape), metric, context)
+    arriving = joins[:, 0] >= n + pairs
+    joins[arriving] = joins[arriving, ::-1]
+    matrix = graph.matrix(joins, weights, len(points))
+    routes = find_routes(matrix, n + np.arange(pairs), n + pairs + np.arange(pairs))
+    return solve_all(solver, metric, context.tensor(points), routes.nodes, routes.lengths)

@@ -1,0 +1,118 @@
+"""The neighbour graph, with each edge weighted by its Riemannian length."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy.sparse import coo_array, csr_array
+from scipy.sparse.csgraph import connected_components
+
+from energymap.context import Context
+from energymap.errors import InputError, require_choice, require_count
+from energymap.geometry.length import Metric, segment_lengths, values
+from energymap.geometry.neighbours import BACKENDS, Index, spans
+from energymap.records import Record
+
+_EDGE_TOLERANCE = 0.1  # an edge only has to rank routes; refinement measures them
+
+
+@dataclass(eq=False)
+class Graph(Record):
+    """Connected and undirected, over distinct points."""
+
+    points: np.ndarray  # (n, D)
+    edges: np.ndarray  # (E, 2), each once
+    weights: np.ndarray  # (E,)
+    pieces: int  # how many parts the neighbour edges formed before they were bridged
+
+    def matrix(
+        self, one_way: np.ndarray | None = None, weights: np.ndarray | None = None, size: int = 0
+    ) -> csr_array:
+        """The weights by pair of nodes, with any `one_way` edges among `size` nodes in all."""
+        ends, lengths = [self.edges, self.edges[:, ::-1]], [self.weights, self.weights]
+        if one_way is not None and weights is not None:
+            ends, lengths = [*ends, one_way], [*lengths, weights]
+        pairs = tuple(np.concatenate(ends).astype(np.int32).T)
+        return csr_array((np.concatenate(lengths), pairs), shape=(size or len(self.points),) * 2)
+
+
+@dataclass(eq=False)
+class KnnGraph(Record):
+    """Joins each point to its nearest neighbours, and bridges what that leaves apart."""
+
+    n_neighbors: int = 10
+    search: str = "auto"  # faiss, torch, or auto: FAISS where it is installed and safe
+
+    def __post_init__(self) -> None:
+        require_count("graph.n_neighbors", self.n_neighbors)
+        require_choice("graph.search", self.search, BACKENDS)
+
+    def index(self, points: np.ndarray, context: Context) -> Index:
+        return Index(points, self.search, context.device)
+
+    def build(self, points: np.ndarray, metric: Metric, context: Context) -> Graph:
+        n = len(points)
+        near = self.index(points, context).search(points, self.n_neighbors + 1)
+        edges = _once(np.arange(n).repeat(near.shape[1]), near.ravel(), n)
+        pieces, piece = _pieces(edges, n)
+        while piece.any():
+            edges = np.concatenate([edges, self._bridges(points, piece, context)])
+            piece = _pieces(edges, n)[1]
+        return Graph(points, edges, edge_lengths(points, edges, metric, context), pieces)
+
+    def _bridges(self, points: np.ndarray, piece: np.ndarray, context: Context) -> np.ndarray:
+        """The shortest edge out of every piece but the largest: a round of Boruvka's tree."""
+        leaving = piece != np.bincount(piece).argmax()
+        gap, other = np.full(len(points), np.inf), np.zeros(len(points), dtype=np.int64)
+        # Two pieces' numbers differ in some bit, so a search for each bit meets every pair.
+        for bit in range(int(piece.max()).bit_length()):
+            odd = (piece >> bit & 1).astype(bool)
+            for side in (odd, ~odd):
+                here, there = np.flatnonzero(side & leaving), np.flatnonzero(~side)
+                if len(here):
+                    found = there[self.index(points[there], context).search(points[here], 1)]
+                    span = spans(points, points[here], found)[:, 0]
+                    closer = span < gap[here]
+                    gap[here[closer]], other[here[closer]] = span[closer], found[closer, 0]
+        by_gap = np.flatnonzero(leaving)[np.argsort(gap[leaving], kind="stable")]
+        best = by_gap[np.unique(piece[by_gap], return_index=True)[1]]
+        return _once(best, other[best], len(points))
+
+
+def edge_lengths(
+    points: np.ndarray, edges: np.ndarray, metric: Metric, context: Context
+) -> np.ndarray:
+    """Riemannian lengths (E,) of the straight edges (E, 2) between rows of `points`."""
+    nodes = context.tensor(points)
+    cost = values(metric, nodes).sqrt()
+    blocks = context.tensor(edges).split(min(max(2**21 // points.shape[1], 256), 2**16))
+
+    def weigh(block: int) -> np.ndarray:
+        a, b = blocks[block].T
+        found = segment_lengths(metric, nodes[a], nodes[b], cost[a], cost[b], _EDGE_TOLERANCE)
+        return found.double().cpu().numpy()
+
+    require_sound(cost)
+    lengths = np.concatenate(context.map(weigh, len(blocks), "edges"))
+    if np.isnan(lengths).any():
+        raise InputError("the metric is NaN or negative between some neighbouring points")
+    # An edge through a wall of infinite cost is the last resort, not a hole in the graph.
+    return lengths.clip(max=1e30)
+
+
+def require_sound(cost: torch.Tensor) -> None:
+    bad = int((~(cost.isfinite() & (cost > 0))).sum())
+    if bad:
+        raise InputError(
+            f"the metric must be positive and finite, and is not at {bad} of {len(cost)} points"
+        )
+
+
+def _once(a: np.ndarray, b: np.ndarray, n: int) -> np.ndarray:
+    codes = np.sort((np.minimum(a, b) * n + np.maximum(a, b))[a != b])
+    return np.stack(np.divmod(codes[np.diff(codes, prepend=-1) > 0], n), axis=1)
+
+
+def _pieces(edges: np.ndarray, n: int) -> tuple[int, np.ndarray]:
+    links = coo_array((np.ones(len(edges), dtype=bool), tuple(edges.T)), shape=(n, n))
+    return connected_components(links, directed=False)

@@ -1,0 +1,116 @@
+"""Riemannian length under a conformal metric g: the integral of the cost sqrt(g) along a path."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from energymap.errors import InputError
+
+Metric = Callable[[Tensor], Tensor]  # points (n, D) -> g (n,)
+
+_PIECE_TOLERANCE = 0.01  # between the trapezoid and Simpson rules; Simpson's own error is far less
+_MAX_HALVINGS = 12
+
+
+def chunks(points: Tensor) -> tuple[Tensor, ...]:
+    """Rows few enough that a network's activations on them stay small."""
+    rows = min(max(2**18 // points.shape[-1], 32), 4096)
+    return points.reshape(-1, points.shape[-1]).split(rows * (8 if points.is_cuda else 1))
+
+
+@torch.no_grad()
+def values(function: Callable[[Tensor], Tensor], points: Tensor) -> Tensor:
+    """An energy or a metric at points (..., D)."""
+    parts = [call(function, chunk) for chunk in chunks(points)]
+    return torch.cat(parts).reshape(points.shape[:-1])
+
+
+def cost_and_slope(metric: Metric, points: Tensor) -> tuple[Tensor, Tensor]:
+    """sqrt(g) (...) and its gradient (..., D) at points (..., D)."""
+    costs, slopes = [], []
+    for chunk in chunks(points.detach()):
+        with torch.enable_grad():
+            cost = call(metric, chunk.requires_grad_()).sqrt()
+            # A constant metric need not depend on its argument at all.
+            if cost.requires_grad:
+                slopes += torch.autograd.grad(cost.sum(), chunk, materialize_grads=True)
+            else:
+                slopes.append(torch.zeros_like(chunk))
+        costs.append(cost.detach())
+    return torch.cat(costs).reshape(points.shape[:-1]), torch.cat(slopes).reshape(points.shape)
+
+
+def call(function: Callable[[Tensor], Tensor], points: Tensor) -> Tensor:
+    result = function(points)
+    if not isinstance(result, Tensor) or result.shape not in {(len(points),), (len(points), 1)}:
+        found = f"shape {tuple(result.shape)}" if isinstance(result, Tensor) else type(result)
+        raise InputError(
+            f"an energy or metric must return a torch tensor with one value a point: "
+            f"for shape {tuple(points.shape)} it returned {found}"
+        )
+    return result.reshape(-1).to(points.dtype)
+
+
+def norm(vectors: Tensor) -> Tensor:
+    return torch.linalg.vector_norm(vectors, dim=-1)
+
+
+def plain_lengths(paths: Tensor) -> Tensor:
+    """Euclidean lengths (P,) of polylines (P, T, D)."""
+    return norm(paths.diff(dim=1)).sum(1)
+
+
+def path_lengths(metric: Metric, paths: Tensor) -> Tensor:
+    """Riemannian lengths (P,) of polylines (P, T, D)."""
+    cost = values(metric, paths).sqrt()
+    starts, ends = paths[:, :-1].flatten(0, 1), paths[:, 1:].flatten(0, 1)
+    pieces = segment_lengths(metric, starts, ends, cost[:, :-1].flatten(), cost[:, 1:].flatten())
+    return pieces.reshape(len(paths), paths.shape[1] - 1).sum(1)
+
+
+def segment_lengths(
+    metric: Metric,
+    starts: Tensor,
+    ends: Tensor,
+    start_cost: Tensor,
+    end_cost: Tensor,
+    tolerance: float = _PIECE_TOLERANCE,
+) -> Tensor:
+    """Riemannian lengths (S,) of straight segments, by adaptive Simpson quadrature.
+
+    A piece is halved while the cost at its middle is not what its ends suggest, so samples
+    gather at a barrier once one of them touches it.
+    """
+    mean_cost = torch.zeros_like(start_cost)
+    spans = norm(ends - starts)
+    owner = torch.arange(len(starts), device=starts.device)
+    for depth in range(_MAX_HALVINGS + 1):
+        middles = (starts + ends) / 2
+        middle_cost = values(metric, middles).sqrt()
+        trapezoid = (start_cost + end_cost) / 2
+        simpson = (trapezoid + 2 * middle_cost) / 3
+        rough = ((simpson - trapezoid).abs() > tolerance * simpson) & (depth < _MAX_HALVINGS)
+        mean_cost.index_add_(0, owner, simpson.masked_fill(rough, 0), alpha=0.5**depth)
+        again = rough.nonzero()[:, 0]
+        if len(again) == 0:
+            break
+        middles, middle_cost, owner = middles[again], middle_cost[again], owner[again].repeat(2)
+        starts, ends = torch.cat([starts[again], middles]), torch.cat([middles, ends[again]])
+        start_cost = torch.cat([start_cost[again], middle_cost])
+        end_cost = torch.cat([middle_cost, end_cost[again]])
+    return mean_cost * spans
+
+
+def resample(paths: Tensor, count: int) -> Tensor:
+    """`count` waypoints evenly spread along each polyline (P, T, D), with the same ends."""
+    steps = norm(paths.diff(dim=1))
+    reached = steps.cumsum(1)
+    wanted = torch.linspace(0, 1, count, dtype=paths.dtype, device=paths.device) * reached[:, -1:]
+    segment = torch.searchsorted(reached, wanted).clamp(max=steps.shape[1] - 1)
+    left = reached.gather(1, segment) - wanted
+    share = 1 - left / steps.gather(1, segment).clamp(min=torch.finfo(paths.dtype).tiny)
+    rows = torch.arange(len(paths), device=paths.device)[:, None]
+    spread = torch.lerp(paths[rows, segment], paths[rows, segment + 1], share[..., None])
+    spread[:, 0], spread[:, -1] = paths[:, 0], paths[:, -1]
+    return spread

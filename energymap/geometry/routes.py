@@ -1,0 +1,75 @@
+"""Shortest routes through the graph, as the starts of geodesics."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from energymap.geometry.graph import Graph
+from energymap.records import Record
+
+_TREE_CELLS = 2**22  # nodes of all the shortest-path trees held at once
+
+
+@dataclass(eq=False)
+class Routes(Record):
+    nodes: np.ndarray  # (P, H) rows of the graph's points; a short route repeats its first
+    lengths: np.ndarray  # (P,) Riemannian
+
+
+def find_routes(matrix: csr_array, starts: np.ndarray, ends: np.ndarray) -> Routes:
+    """The shortest route from each node of `starts` (P,) to its node of `ends` (P,)."""
+    parts, lengths = [], np.empty(len(starts))
+    sources = np.unique(starts)
+    for block in _blocks(sources, matrix.shape[0]):
+        reach, parent = dijkstra(matrix, indices=block, return_predecessors=True)
+        parent[np.arange(len(block)), block] = block
+        pairs = np.flatnonzero(np.isin(starts, block))
+        tree = np.searchsorted(block, starts[pairs])
+        lengths[pairs] = reach[tree, ends[pairs]]
+        trail = [ends[pairs], parent[tree, ends[pairs]]]
+        while (trail[-1] != starts[pairs]).any():
+            trail.append(parent[tree, trail[-1]])
+        parts.append((pairs, np.stack(trail[::-1], axis=1)))
+    nodes = np.repeat(starts[:, None], max((part.shape[1] for _, part in parts), default=2), axis=1)
+    for pairs, part in parts:
+        nodes[pairs, -part.shape[1] :] = part
+    return Routes(nodes, lengths)
+
+
+def route_tables(graph: Graph, sources: np.ndarray, plain: bool) -> tuple[np.ndarray, np.ndarray]:
+    """From each source to every node: the shortest route's Riemannian length, and its distance.
+
+    The distance is that same route's Euclidean length if `plain`. Both are (sources, n).
+    """
+    matrix, n = graph.matrix(), len(graph.points)
+    edge_spans = Graph(graph.points, graph.edges, _spans(graph), graph.pieces).matrix()
+    costs = np.empty((len(sources), n))
+    distances = np.empty_like(costs) if plain else costs
+    for rows in _blocks(np.arange(len(sources)), n):
+        costs[rows], parent = dijkstra(matrix, indices=sources[rows], return_predecessors=True)
+        if plain:
+            parent[np.arange(len(rows)), sources[rows]] = sources[rows]
+            steps = edge_spans[np.tile(np.arange(n), len(rows)), parent.ravel()]
+            parent = (parent + n * np.arange(len(rows))[:, None]).ravel()
+            distances[rows] = _sum_to_root(steps, parent).reshape(-1, n)
+    return costs, distances
+
+
+def _sum_to_root(steps: np.ndarray, parent: np.ndarray) -> np.ndarray:
+    """Pointer jumping: each round doubles how far up its tree every node has summed."""
+    while not np.array_equal(above := parent[parent], parent):
+        steps, parent = steps + steps[parent], above
+    return steps
+
+
+def _spans(graph: Graph) -> np.ndarray:
+    blocks = np.array_split(graph.edges, len(graph.edges) * graph.points.shape[1] // 2**20 + 1)
+    gaps = (graph.points[block[:, 0]] - graph.points[block[:, 1]] for block in blocks)
+    return np.concatenate([np.linalg.norm(gap, axis=1) for gap in gaps]).astype(np.float64)
+
+
+def _blocks(sources: np.ndarray, n: int) -> list[np.ndarray]:
+    size = max(_TREE_CELLS // n, 1)
+    return [sources[i : i + size] for i in range(0, len(sources), size)]

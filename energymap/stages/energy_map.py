@@ -1,0 +1,155 @@
+"""EnergyMap's stages and their order. The command and the estimator both run this."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from energymap.context import Context
+from energymap.data.codec import Codec, Encoding
+from energymap.data.dataset import Dataset, Source
+from energymap.data.identity import Identity
+from energymap.embedding.mds import ClassicalMds
+from energymap.energies.base import Cloud, Energy, EnergyModel
+from energymap.errors import InputError
+from energymap.evaluation.scores import Scoring
+from energymap.geometry.distinct import distinct_rows
+from energymap.geometry.graph import Graph, KnnGraph
+from energymap.geometry.landmarks import Correction, Landmarks, Routing
+from energymap.geometry.metric import EnergyMetric, MetricForm
+from energymap.records import Record
+from energymap.stages.assess import assess, remarks
+from energymap.stages.fitted import Embedded, FittedMap, corrected
+from energymap.stages.outcome import Outcome
+from energymap.stages.plan import Plan
+from energymap.stages.refine import Refinement, refine
+from energymap.stages.runner import Runner
+
+STAGES = (
+    *("load", "encode", "train", "calibrate", "graph"),
+    *("route", "refine", "embed", "evaluate", "report"),
+)
+
+
+@dataclass(eq=False)
+class Encoded(Record):
+    codec: Codec
+    cloud: Cloud  # the distinct points, in an order that does not depend on the rows'
+    node_of_row: np.ndarray
+
+
+def run_experiment(source: Source, plan: Plan, run: Runner) -> Outcome:
+    dataset = run("load", load, source=source, seed=plan.seed)
+    fitted, refined = fit_map(dataset, plan, run)
+    scores = run(
+        "evaluate",
+        evaluate,
+        scoring=plan.evaluate,
+        dataset=dataset,
+        embedding=fitted.embedding,
+        seed=plan.seed,
+        fitted=fitted,
+        refined=refined,
+    )
+    notes = [*dataset.notes, *remarks(fitted, refined)]
+    return Outcome(dataset, fitted.embedding, scores, notes, fitted, refined)
+
+
+def fit_map(dataset: Dataset, plan: Plan, run: Runner) -> tuple[FittedMap, Refinement | None]:
+    plan.route.count(len(dataset.features))  # refuse what cannot fit before any work
+    seed, plain = plan.seed, plan.metric.measure == "euclidean"
+    encoded = run(
+        "encode",
+        encode,
+        encoding=plan.encode,
+        dataset=Dataset(
+            dataset.features, shape=dataset.shape, curve=dataset.curve, unit=dataset.unit
+        ),
+    )
+    points = encoded.cloud.points
+    energy = run("train", train, model=plan.model, cloud=encoded.cloud, seed=seed)
+    metric = run("calibrate", calibrate, form=plan.metric, energy=energy, points=points, seed=seed)
+    graph = run("graph", link, linking=plan.graph, points=points, metric=metric)
+    routing = run("route", route, landmarks=plan.route, graph=graph, plain=plain, seed=seed)
+    refined = run(
+        "refine",
+        refine,
+        solver=plan.refine,
+        metric=metric,
+        points=graph.points,
+        routes=routing.routes,
+        straight=plan.route.start == "straight",
+        plain=plain,
+    )
+    embedded = run("embed", embed, mds=plan.embed, routing=routing, refined=refined)
+    fitted = FittedMap(
+        dataset.features.shape[1],
+        encoded.codec,
+        metric,
+        plan.graph,
+        graph,
+        routing,
+        plan.refine,
+        embedded,
+        plain,
+        encoded.node_of_row,
+    )
+    return fitted, refined
+
+
+def load(context: Context, source: Source, seed: int) -> Dataset:
+    return source.load(seed)
+
+
+def encode(context: Context, encoding: Encoding, dataset: Dataset) -> Encoded:
+    first, copy_of = distinct_rows(dataset.features)
+    if len(first) < 2:
+        found = "there is 1 sample" if len(copy_of) == 1 else f"all {len(copy_of)} rows are equal"
+        raise InputError(f"a map needs at least two different rows, and {found}")
+    rows = dataset.features[first]
+    codec = encoding.fit(rows, dataset.shape)
+    points = codec.encode(rows, context)
+    # Rows that differ may still encode alike.
+    kept, point_of = distinct_rows(points)
+    curve = dataset.curve if isinstance(codec, Identity) else None
+    cloud = Cloud(points[kept], codec.point_shape(dataset.shape), curve, dataset.unit)
+    return Encoded(codec, cloud, point_of[copy_of])
+
+
+def train(context: Context, model: EnergyModel, cloud: Cloud, seed: int) -> Energy:
+    return model.fit(cloud, seed, context)
+
+
+def calibrate(
+    context: Context, form: MetricForm, energy: Energy, points: np.ndarray, seed: int
+) -> EnergyMetric:
+    return form.calibrate(energy, points, seed, context)
+
+
+def link(context: Context, linking: KnnGraph, points: np.ndarray, metric: EnergyMetric) -> Graph:
+    return linking.build(points, metric, context)
+
+
+def route(context: Context, landmarks: Landmarks, graph: Graph, plain: bool, seed: int) -> Routing:
+    return landmarks.route(graph, plain, seed)
+
+
+def embed(
+    context: Context, mds: ClassicalMds, routing: Routing, refined: Refinement | None
+) -> Embedded:
+    correction = None if refined is None else Correction.fit(routing, refined.distances)
+    distances = corrected(routing.distances, correction)
+    triangulation = mds.fit(distances[:, routing.landmarks])
+    return Embedded(triangulation.place(distances), triangulation, correction)
+
+
+def evaluate(
+    context: Context,
+    scoring: Scoring,
+    dataset: Dataset,
+    embedding: np.ndarray,
+    seed: int,
+    fitted: FittedMap | None = None,
+    refined: Refinement | None = None,
+) -> dict[str, float]:
+    scores = scoring.score(dataset, embedding, seed)
+    return scores if fitted is None else scores | assess(fitted, refined, context)

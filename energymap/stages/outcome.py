@@ -1,0 +1,65 @@
+"""What a run found, and the report stage that writes it to the run's folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from energymap.context import Context
+from energymap.data.dataset import Dataset
+from energymap.geometry.geodesics import solve_all
+from energymap.geometry.metric import energies
+from energymap.report import figures
+from energymap.report.files import write_embedding, write_page, write_scores
+from energymap.stages.assess import energy_profiles
+from energymap.stages.fitted import FittedMap
+from energymap.stages.refine import Refinement
+
+
+@dataclass(eq=False)
+class Outcome:
+    dataset: Dataset
+    embedding: np.ndarray  # (rows, n_components)
+    scores: dict[str, float]
+    notes: list[str]
+    fitted: FittedMap | None = None  # a baseline has none
+    refined: Refinement | None = None
+
+
+def write_outcome(context: Context, outcome: Outcome, folder: Path, config: dict[str, Any]) -> None:
+    # The results first: a fault in a figure must not lose them.
+    write_embedding(folder / "embedding.csv", outcome.embedding, outcome.dataset.columns)
+    write_scores(folder / "metrics.json", outcome.scores)
+    fitted, pictures = outcome.fitted, folder / "figures"
+    if fitted is not None:
+        fitted.save(folder / "model")
+    warnings = getattr(fitted and fitted.energy, "warnings", [])
+    figures.save(
+        figures.the_map(outcome.embedding, outcome.dataset, warnings), pictures / "map.png"
+    )
+    if fitted is not None:
+        profiles = energy_profiles(fitted, outcome.refined, context)
+        figures.save(figures.energy_along_paths(profiles), pictures / "path_energy.png")
+        if fitted.graph.points.shape[1] == 2:
+            _draw_starts(fitted, pictures / "geodesics.png", context)
+    write_page(folder / "report.html", outcome.scores, outcome.notes, pictures, config)
+
+
+def _draw_starts(fitted: FittedMap, path: Path, context: Context) -> None:
+    """The paper's Figure 2, for the routes that a straight line serves worst."""
+    routes, points = fitted.routing.routes, fitted.graph.points
+    ends = points[routes.nodes[:, [0, -1]]]
+    detour = np.linalg.norm(np.diff(points[routes.nodes], axis=1), axis=2).sum(axis=1)
+    detour -= np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
+    pair = np.argsort(detour)[[int(0.85 * len(detour))]]
+    nodes, tensor = routes.nodes[pair], context.tensor(points)
+    straight = solve_all(fitted.solver, fitted.metric, tensor, nodes[:, [0, -1]], None)
+    refined = solve_all(fitted.solver, fitted.metric, tensor, nodes, routes.lengths[pair])
+    panels = {
+        "Refined from a straight start": (straight.paths[0].cpu().numpy(), straight.lengths.item()),
+        "Graph route": (points[nodes[0]], routes.lengths[pair].item()),
+        "Refined from the graph route": (refined.paths[0].cpu().numpy(), refined.lengths.item()),
+    }
+    landscape = figures.starts(points, lambda grid: energies(fitted.energy, grid, context), panels)
+    figures.save(landscape, path)

@@ -1,0 +1,35 @@
+"""The settings of every stage of a map."""
+
+from dataclasses import dataclass, field
+
+from energymap.data.codec import Encoding
+from energymap.data.pca import Pca
+from energymap.embedding.mds import ClassicalMds
+from energymap.energies.base import EnergyModel
+from energymap.energies.kde import KernelDensity
+from energymap.errors import require_count
+from energymap.evaluation.scores import Scoring
+from energymap.geometry.barrier import Barrier
+from energymap.geometry.graph import KnnGraph
+from energymap.geometry.landmarks import Landmarks
+from energymap.geometry.metric import MetricForm
+from energymap.geometry.newton import Newton
+from energymap.geometry.solver import Solver
+
+
+@dataclass
+class Plan:
+    """One field for each group under conf/."""
+
+    model: EnergyModel = field(default_factory=KernelDensity)
+    encode: Encoding = field(default_factory=Pca)
+    metric: MetricForm = field(default_factory=Barrier)
+    graph: KnnGraph = field(default_factory=KnnGraph)
+    route: Landmarks = field(default_factory=Landmarks)
+    refine: Solver = field(default_factory=Newton)
+    embed: ClassicalMds = field(default_factory=ClassicalMds)
+    evaluate: Scoring = field(default_factory=Scoring)
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_count("seed", self.seed, 0)
