@@ -110,7 +110,7 @@ def _feature_columns(
     table: pd.DataFrame, free: list[str], options: FileOptions, notes: list[str]
 ) -> list[str]:
     if options.features is None:
-        aside = roles.set_aside(table, free)
+        aside = roles.set_aside(table, free, labelled=options.label is not None)
         used = [name for name in free if name not in aside]
         if reasons := [f"{name} ({aside[name]})" for name in free if name in aside]:
             notes.append(f"Not features: {roles.listing(reasons)}. dataset.features overrides.")

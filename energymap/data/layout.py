@@ -33,14 +33,15 @@ def find_separator(lines: list[str]) -> str:
         for separator, rows in tables.items()
         if usual_width(rows) > 1
     }
-    return max(counts, key=counts.__getitem__, default=" ")
+    spaced = any(is_number(cell) for row in split(lines, " ") for cell in row[1:])
+    return max(counts, key=counts.__getitem__, default=" " if spaced else ",")
 
 
 def find_layout(rows: list[Row], header: bool | None) -> Layout:
     width = usual_width(rows)
     body = [row for row in rows if any(row) and len(row) == width]
-    body = body[len(body) // 2 :]
-    numeric = [i for i in range(width) if _mostly_numbers([row[i] for row in body])]
+    late = body[len(body) // 2 :]  # clear of titles
+    numeric = [i for i in range(width) if _mostly_numbers([row[i] for row in late])]
 
     def is_data(row: Row) -> bool:
         cells = [row[i] for i in numeric if i < len(row)]
@@ -54,7 +55,7 @@ def find_layout(rows: list[Row], header: bool | None) -> Layout:
     if 2 * _filled(rows[top]) <= _filled(rows[first]) and not _index_only(rows[top], width):
         top = first
     if header is None:
-        header = _is_header(rows[top], body, numeric)
+        header = _is_header(rows[top], [r for r in rows[top + 1 :] if len(r) == width], numeric)
     titles = sum(any(row) for row in rows[:top])
     if not header:
         return Layout(None, top, titles)
@@ -70,12 +71,14 @@ def _is_header(row: Row, body: list[Row], numeric: list[int]) -> bool:
     """Never true of a row that may be data: where the file does not show, the user says."""
     cells = [row[i] for i in numeric if i < len(row)]
     numbers, words = list(filter(is_number, cells)), list(filter(is_word, cells))
-    if len(words) > len(numbers) or not numeric:
+    if len(words) > len(numbers):
         return True
-    rest = [[other[i] for i in numeric] for other in body if other is not row]
-    below = {cell for other in body if other is not row for cell in other}
+    rest = [[other[i] for i in numeric] for other in body if any(other)]
+    below = {cell for other in body for cell in other if cell}
     if any(names_a_non_feature(cell) and cell not in below for cell in row):
         return True
+    if not numeric:  # all text: a name does not come up again as a value
+        return below.isdisjoint(row)
     if len(numbers) > 1 and numbers == [str(i) for i in range(len(numbers))]:  # pandas' default
         fractional = not any(cell.lstrip("-").isdigit() for other in rest for cell in other)
         if not row[0] or words or len(numbers) >= (3 if fractional else 8):

@@ -12,7 +12,7 @@ from energymap.data.cells import CODE, is_number, is_word
 from energymap.errors import InputError
 
 MAX_CLASSES = 200
-# Names that give a column away, alone or (the first of each pair) as a word of a longer name.
+# A whole name among NAMES gives a column away, and so does a name's first or last among WORDS.
 _ID_WORDS = {"id", "ids", "idx", "uid", "uuid", "identifier", "unnamed"}
 _ID_NAMES = _ID_WORDS | {"index", "row", "no", "nr", "number", "key", "name", "sample", "#"}
 _LABEL_WORDS = {"label", "labels", "class", "classes", "target", "category", "cluster", "group"}
@@ -80,7 +80,7 @@ def holds_numbers(column: pd.Series) -> bool:
     return numbers >= max(sum(map(is_word, cells)), 1) and not any(map(CODE.fullmatch, cells))
 
 
-def set_aside(table: pd.DataFrame, candidates: list[str]) -> dict[str, str]:
+def set_aside(table: pd.DataFrame, candidates: list[str], labelled: bool) -> dict[str, str]:
     """The candidates that should not be features unless the user says so, and why."""
     numeric = [name for name in candidates if holds_numbers(table[name])]
     whole = {name for name in numeric if is_whole(table[name])}
@@ -97,25 +97,25 @@ def set_aside(table: pd.DataFrame, candidates: list[str]) -> dict[str, str]:
     # table of fractions.
     rest = [name for name in numeric if name not in reasons]
     keys = {_key(name) for name in table}
+    unlabelled = not labelled and "label" not in reasons.values()
     for name in (name for name in rest if name in whole):
         values, others = table[name], len(rest) - 1
         if len(values) < 5 or others < 2 or ("x" in keys and _key(name) in ("x", "y", "z")):
             continue
         ordered = values.is_monotonic_increasing
         alone = not whole.intersection(rest[1:-1]) and not whole.issuperset(rest)
-        first, last = name == table.columns[0], name == table.columns[-1]
+        first, outer = name == table.columns[0], name in (rest[0], table.columns[-1])
         if values.is_unique:
             if values.max() - values.min() == len(values) - 1 or (first and (ordered or alone)):
                 reasons[name] = "identifier"
-        elif is_categorical(values) and "label" not in reasons.values():
-            if _key(name) == "y" or (alone and (first or last) and len(candidates) == len(keys)):
-                reasons[name] = "label"
+        elif unlabelled and is_categorical(values) and (_key(name) == "y" or (alone and outer)):
+            reasons[name] = "label"
     return reasons
 
 
 def guess_label(table: pd.DataFrame, candidates: list[str]) -> str | None:
     """The first column of classes that is named like one, or else the first of them."""
-    classes = [name for name in candidates if is_categorical(table[name])]
+    classes = [name for name in candidates if is_categorical(table[name], _key(name) == "label")]
     names = _LABEL_NAMES - {"batch", "fold", "split"} | {"y"}
     named = [n for n in classes if " ".join(_words(n)) in names or _LABEL_WORDS & set(_words(n))]
     return next(iter(named + classes), None)
@@ -128,9 +128,10 @@ def is_whole(column: pd.Series) -> bool:
     return bool(np.all((values == values.round()) & (np.abs(values) < 2**63)))
 
 
-def is_categorical(column: pd.Series) -> bool:
+def is_categorical(column: pd.Series, however_many: bool = False) -> bool:
     discrete = column.dtype.kind in "Ob" or is_whole(column)
-    return discrete and 2 <= column.nunique() <= min(MAX_CLASSES, len(column) // 2)
+    most = len(column) - 1 if however_many else min(MAX_CLASSES, len(column) // 2)
+    return discrete and 2 <= column.nunique() <= most
 
 
 def numbers(table: pd.DataFrame, way_out: str) -> np.ndarray:
