@@ -1,0 +1,3 @@
+# No W&B. The run's folder still has everything.
+defaults:
+  - /schema@_here_: energymap.pipeline.tracking.Silent

@@ -1,0 +1,3 @@
+# Baseline: scikit-learn's Isomap.
+defaults:
+  - /schema@_here_: energymap.evaluation.baselines.Isomap

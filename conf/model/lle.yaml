@@ -1,0 +1,3 @@
+# Baseline: scikit-learn's locally linear embedding.
+defaults:
+  - /schema@_here_: energymap.evaluation.baselines.LLE

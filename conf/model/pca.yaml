@@ -1,0 +1,3 @@
+# Baseline: principal components.
+defaults:
+  - /schema@_here_: energymap.evaluation.baselines.PCA

@@ -1,0 +1,3 @@
+# Baseline: scikit-learn's t-SNE.
+defaults:
+  - /schema@_here_: energymap.evaluation.baselines.TSNE

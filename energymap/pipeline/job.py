@@ -1,0 +1,172 @@
+"""One job: from a composed config to a run's folder."""
+
+import logging
+import os
+import traceback
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from math import isfinite
+from pathlib import Path
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+from omegaconf import DictConfig, OmegaConf
+
+from energymap.data.dataset import Dataset
+from energymap.errors import InputError
+from energymap.pipeline import crew, provenance, results
+from energymap.pipeline.cache import Cache
+from energymap.pipeline.messages import job_log, short_message
+from energymap.pipeline.repeat import REPEATED
+from energymap.pipeline.request import GROUPS, Request, settings_in_effect
+from energymap.pipeline.runner import CachingRunner, Stopped
+from energymap.pipeline.saved import require_same_columns
+from energymap.pipeline.schemas import build, resolve
+from energymap.pipeline.tracking import Tracker
+from energymap.records import fingerprint, replacing
+from energymap.report.compare_runs import Run
+from energymap.training.signals import Interrupted, interruptible
+
+log = logging.getLogger(__name__)
+
+
+class JobFailed(Exception):
+    """Raised once the cause has been reported, so that a sweeper sees a failure."""
+
+
+@dataclass
+class Job:
+    """Hydra's task function. It holds what the jobs of one command have in common."""
+
+    launched: float
+    group: str | None = None  # None outside a sweep
+    varied: tuple[str, ...] = ()
+    expected_data: str | None = None  # a fingerprint, when repeating a run
+
+    def __call__(self, composed: DictConfig) -> float | None:
+        config = resolve(composed)
+        if crew.follow_if_asked(build(config, "trainer")):
+            return None
+        run = self._describe(config)
+        with job_log(run.folder, f"[{run.job}] " if self.group else ""), interruptible():
+            try:
+                self._track(run, config)
+            except Interrupted:
+                run.status = "interrupted"
+                raise
+            except Exception as error:
+                if run.status != "failed":
+                    _note_failure(run, error)
+                raise JobFailed(run.error) from None
+            finally:
+                if run.status != "finished":
+                    with suppress(OSError):  # a full disk has been reported already
+                        run.save()
+        return run.scores.get(config["objective"])
+
+    def _describe(self, config: dict[str, Any]) -> Run:
+        hydra = HydraConfig.get()
+        overrides = list(hydra.overrides.task)
+        choices = {
+            group: str(hydra.runtime.choices.get(group)).removesuffix(REPEATED)
+            for group in ("dataset", *GROUPS)
+        }
+        varying = [o for o in overrides if o.split("=")[0].lstrip("+") in self.varied]
+        run = Run(
+            Path(hydra.runtime.output_dir),
+            name=" ".join(varying) or f"{choices['dataset']} {choices['model']}",
+            group=self.group,
+            job=hydra.job.num if self.group else 0,
+            launched=self.launched,
+            choices=choices,
+            settings=settings_in_effect(config),
+            overrides=overrides,
+            directory=os.getcwd(),
+            environment=provenance.environment(),
+        )
+        with suppress(InputError):  # an earlier run's files, which this one's will replace
+            run.files = Run.open(run.folder).files
+        return run
+
+    def _track(self, run: Run, config: dict[str, Any]) -> None:
+        run.save()
+        with replacing(run.folder / "config.yaml") as partial:
+            OmegaConf.save(config, partial)
+        tracked = config | {"choices": run.choices}
+        with build(config, "logger").track(run.folder, run.name, run.group, tracked) as tracker:
+            try:
+                self._execute(run, config, tracker)
+            except Exception as error:
+                _note_failure(run, error)  # while W&B still records the console
+                tracker.summarise({"error": run.error})
+                raise
+        run.save()
+
+    def _execute(self, run: Run, config: dict[str, Any], tracker: Tracker) -> None:
+        request = Request.from_config(config)
+
+        def on_data(dataset: Dataset) -> None:
+            run.data, run.features = fingerprint(replace(dataset, notes=[])), dataset.feature_names
+            if config["saved"] is not None:
+                require_same_columns(Path(config["saved"]), dataset)
+            if self.expected_data not in (None, run.data):
+                raise InputError(
+                    "the data differ from those of the run being repeated. To use them anyway, "
+                    "name them again, as in dataset.path=FILE."
+                )
+            run.save()
+
+        with crew.Crew(request.hardware) as members:
+            runner = CachingRunner(
+                Cache(Path(config["cache"]).expanduser()),
+                members,
+                tracker,
+                last=request.last,
+                force=request.force,
+                launched=self.launched,
+                on_data=on_data,
+            )
+            run.stages = runner.timings
+            try:
+                outcome = request.run(runner)
+            except Stopped:
+                run.status = "stopped"
+                tracker.summarise(_summary(run))
+                log.info(
+                    "Stopped after %s. The cache keeps the result for a later run.", request.last
+                )
+                return
+            results.write(runner, outcome, run)
+        run.scores = {k: float(v) if isfinite(v) else None for k, v in outcome.scores.items()}
+        tracker.summarise(_summary(run))
+        tracker.publish(run.folder)
+        objective = config["objective"]
+        if objective is not None and run.scores.get(objective) is None:
+            raise InputError(
+                f"objective={objective} is none of the scores: {', '.join(run.scores)}"
+            )
+        run.status = "finished"
+        for note in outcome.notes:
+            log.info("%s", note)
+        if not self.group:
+            _print_scores(outcome.scores)
+
+
+def _note_failure(run: Run, error: Exception) -> None:
+    message = short_message(error)
+    run.status, run.error = "failed", message or f"{type(error).__name__}: {error}"
+    log.log(logging.DEBUG if message else logging.ERROR, "%s", traceback.format_exc().rstrip())
+    log.error("Error: %s", run.error)
+
+
+def _summary(run: Run) -> dict[str, Any]:
+    values: dict[str, Any] = {f"scores/{name}": score for name, score in run.scores.items()}
+    for stage, timing in run.stages.items():
+        values |= {f"{kind}/{stage}": value for kind, value in timing.items()}
+    return values | {"data": run.data, "code": run.environment["code"]["source"]}
+
+
+def _print_scores(scores: dict[str, float]) -> None:
+    width = max(map(len, scores), default=0)
+    for name, score in scores.items():
+        print(f"{name:<{width}}  {score:.6g}")

@@ -1,0 +1,61 @@
+"""The report stage, whose files pass through the cache on their way to a run's folder."""
+
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from energymap.context import Context
+from energymap.errors import InputError
+from energymap.records import replacing
+from energymap.report.compare_runs import Run
+from energymap.stages.outcome import Outcome, write_outcome
+from energymap.stages.runner import Runner
+
+Files = dict[str, np.ndarray]  # the bytes of each relative path
+
+
+class Unfinished(Exception):
+    """Its cause stopped the report, after the files in its argument had been written."""
+
+
+def write(runner: Runner, outcome: Outcome, run: Run) -> None:
+    try:
+        files = runner("report", report, outcome=vars(outcome), config=run.settings)
+    except Unfinished as failure:
+        if not run.files:  # a fault in a figure loses no embedding, and replaces no earlier one
+            _deliver(failure.args[0], run)
+        raise failure.__cause__ or failure from None
+    _deliver(files, run)
+
+
+def report(context: Context, outcome: dict[str, Any], config: dict[str, Any]) -> Files:
+    with tempfile.TemporaryDirectory(dir=context.checkpoints) as scratch:
+        try:
+            write_outcome(context, Outcome(**outcome), Path(scratch), config)
+        except Exception as error:
+            raise Unfinished(_collect(Path(scratch))) from error
+        return _collect(Path(scratch))
+
+
+def _collect(folder: Path) -> Files:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): np.fromfile(path, np.uint8) for path in paths}
+
+
+def _deliver(files: Files, run: Run) -> None:
+    """Replace the files of an earlier run in this folder only once all the new ones fit."""
+    with ExitStack() as stack:
+        for name, content in files.items():
+            stack.enter_context(replacing(_within(run.folder, name))).write_bytes(content.data)
+    for name in set(run.files) - set(files):
+        _within(run.folder, name).unlink(missing_ok=True)
+    run.files = list(files)
+
+
+def _within(folder: Path, name: str) -> Path:
+    if Path(name).is_absolute() or ".." in Path(name).parts:
+        raise InputError(f"{name} is not a file of the run in {folder}")
+    return folder / name

@@ -1,0 +1,90 @@
+"""The command's runner: each stage goes through the cache, and is timed and tracked."""
+
+import logging
+import time
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+from energymap.pipeline.cache import Cache
+from energymap.pipeline.crew import Crew
+from energymap.pipeline.provenance import PRESENTATION, foreign_sources, source_digest
+from energymap.pipeline.tracking import Tracker
+from energymap.records import fingerprint
+from energymap.stages.runner import Runner
+from energymap.training.context import StageContext
+from energymap.training.signals import raise_if_interrupted
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class Stopped(Exception):
+    """The last stage that the user asked for is done."""
+
+
+class CachingRunner(Runner):
+    def __init__(
+        self,
+        cache: Cache,
+        crew: Crew,
+        tracker: Tracker,
+        *,
+        last: str | None = None,
+        force: Collection[str] = (),
+        launched: float = 0,
+        on_data: Callable[[Any], None] = lambda dataset: None,
+    ) -> None:
+        super().__init__(StageContext(crew.hardware))
+        self.cache, self.crew, self.tracker = cache, crew, tracker
+        self.last, self.force, self.launched, self.on_data = last, force, launched, on_data
+        self.timings: dict[str, dict[str, Any]] = {}
+
+    def __call__(self, name: str, stage: Callable[..., T], /, **inputs: Any) -> T:
+        started, overhead = time.perf_counter(), self.crew.startup_seconds
+        if name == "load":  # always read again: later keys hash the content
+            result, cached = stage(self.context, **inputs), False
+            self.on_data(result)
+        else:
+            result, cached = self._fetch(name, stage, inputs)
+        seconds = time.perf_counter() - started - (self.crew.startup_seconds - overhead)
+        self.timings[name] = {"seconds": round(seconds, 3), "cached": cached}
+        log.info("%-10s %s", name, "cached" if cached else f"{seconds:.1f} s")
+        raise_if_interrupted()
+        if name == self.last:
+            raise Stopped
+        return result
+
+    def _fetch(self, name: str, stage: Callable[..., T], inputs: dict[str, Any]) -> tuple[T, bool]:
+        curve: list[tuple[dict[str, float], int]] = []
+
+        def note(values: Mapping[str, float], step: int) -> None:
+            curve.append(({key: float(value) for key, value in values.items()}, step))
+            self.tracker.curve(name, *curve[-1])
+
+        def compute(checkpoints: Path) -> Any:
+            result = self.crew.run(name, stage, inputs, checkpoints, note)
+            raise_if_interrupted()
+            return result, curve
+
+        # A sweep forces a stage once, not once for each job.
+        newer_than = self.launched if name in self.force else 0
+        key = self._key(name, stage, inputs)
+        (result, stored_curve), cached = self.cache.fetch(name, key, compute, newer_than)
+        for point in stored_curve if cached else []:
+            self.tracker.curve(name, *point)
+        return result, cached
+
+    def _key(self, name: str, stage: Callable[..., Any], inputs: dict[str, Any]) -> str:
+        hardware = self.crew.hardware
+        return fingerprint(
+            {
+                "stage": f"{name} {stage.__module__}.{stage.__qualname__}",
+                "inputs": dict(sorted(inputs.items())),
+                "code": source_digest(() if name == "report" else PRESENTATION),
+                "user's code": foreign_sources(inputs),
+                "device": hardware.device_type(),
+                "precision": hardware.training_precision() if name == "train" else None,
+            }
+        )

@@ -1,0 +1,86 @@
+"""Between Hydra's configs and the dataclasses that they name."""
+
+from dataclasses import fields, is_dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from hydra._internal.core_plugins.structured_config_source import StructuredConfigSource
+from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf.errors import (
+    ConfigAttributeError,
+    ConfigKeyError,
+    MissingMandatoryValue,
+    OmegaConfBaseException,
+)
+
+from energymap.errors import InputError
+from energymap.records import Record
+
+TARGET = "_target_"
+
+
+class SchemaSource(StructuredConfigSource):
+    """Stores `schema/a.b.Class` when a YAML file first names it, so only what runs is imported."""
+
+    @staticmethod
+    def scheme() -> str:
+        return "dataclass"
+
+    def is_config(self, config_path: str) -> bool:
+        group, _, name = config_path.removesuffix(".yaml").rpartition("/")
+        if group == "schema" and not super().is_config(config_path):
+            node = OmegaConf.structured(settings_class(name))
+            with open_dict(node):
+                node[TARGET] = name
+            self.store.store(name, node, group)
+        return False  # Hydra's own source, next on the search path, serves it
+
+
+def settings_class(name: str) -> type[Record]:
+    try:
+        found = resolve_name(name)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(f"cannot import the settings class {name}: {error}") from error
+    if not (isinstance(found, type) and issubclass(found, Record)):
+        raise InputError(f"{name} must be a dataclass derived from energymap.records.Record")
+    return found
+
+
+def target(config: dict[str, Any], group: str) -> str:
+    node = config.get(group)
+    if not isinstance(node, dict) or TARGET not in node:
+        raise InputError(
+            f"{group} names no settings class. Choose an option with {group}=NAME; its YAML file "
+            "needs `defaults: [/schema@_here_: module.Class]`."
+        )
+    return node[TARGET]
+
+
+def build(config: dict[str, Any], group: str) -> Any:
+    """The validated settings that a resolved config holds for one group."""
+    schema = OmegaConf.structured(settings_class(target(config, group)))
+    values = {key: value for key, value in config[group].items() if key != TARGET}
+    try:
+        return OmegaConf.to_object(OmegaConf.merge(schema, values))
+    except OmegaConfBaseException as error:
+        raise InputError(f"{group}: {explain(error)}") from error
+
+
+def resolve(composed: DictConfig) -> dict[str, Any]:
+    """The job's part of a composed config, as plain containers."""
+    own = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
+    config: Any = OmegaConf.to_container(own, resolve=True, throw_on_missing=True, enum_to_str=True)
+    return config
+
+
+def explain(error: OmegaConfBaseException) -> str:
+    key = error.full_key
+    if isinstance(error, MissingMandatoryValue):
+        return f"{key} has no default: give it as {key}=VALUE"
+    if isinstance(error, ConfigAttributeError | ConfigKeyError) and is_dataclass(error.object_type):
+        names = ", ".join(field.name for field in fields(error.object_type)) or "none"
+        return f"there is no setting {key}. The settings of this option are: {names}"
+    if isinstance(error, ConfigAttributeError):
+        return f"there is no setting {key}. `--cfg job` shows them all."
+    reason = str(error).splitlines()[0]
+    return f"{key}: {reason}" if key else reason

@@ -1,0 +1,119 @@
+"""The `logger` group: one W&B run for each job, or none."""
+
+import logging
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+from energymap.errors import InputError, require_choice, require_count
+from energymap.records import Record
+
+log = logging.getLogger(__name__)
+
+
+class Tracker:
+    """Records nothing."""
+
+    def curve(self, stage: str, values: Mapping[str, float], step: int) -> None:
+        pass
+
+    def summarise(self, values: Mapping[str, Any]) -> None:
+        pass
+
+    def publish(self, folder: Path) -> None:
+        """Log the figures, the embedding and the model in a finished run's folder."""
+
+
+@dataclass(eq=False)
+class Silent(Record):
+    @contextmanager
+    def track(self, folder: Path, name: str, group: str | None, config: dict) -> Iterator[Tracker]:
+        yield Tracker()
+
+
+@dataclass(eq=False)
+class Wandb(Record):
+    mode: str = "offline"  # only `online` sends anything, whatever WANDB_MODE says
+    project: str = "energymap"
+    entity: str | None = None
+    group: str | None = None  # by default, the name of the sweep's folder
+    table_rows: int = 10_000  # of embedding.csv, evenly spaced; 0 logs no table
+    log_model: bool = False  # model/ as an artifact; it contains rows of the data
+
+    def __post_init__(self) -> None:
+        require_choice("logger.mode", self.mode, ["offline", "online"])
+        require_count("logger.table_rows", self.table_rows, minimum=0)
+        if find_spec("wandb") is None:
+            raise InputError("wandb is not installed: install it, or run with logger=none")
+
+    @contextmanager
+    def track(self, folder: Path, name: str, group: str | None, config: dict) -> Iterator[Tracker]:
+        environment = {
+            "WANDB_MODE": self.mode,
+            "WANDB_ERROR_REPORTING": "false",
+            # Tables wait here to be synced, so the folder is all that `wandb sync` needs.
+            "WANDB_DATA_DIR": str(folder / "wandb"),
+        }
+        with patch.dict(os.environ, environment):
+            import wandb
+
+            try:
+                run = wandb.init(
+                    dir=folder,
+                    name=name,
+                    group=self.group or group,
+                    config=config,
+                    project=self.project,
+                    entity=self.entity,
+                    settings=wandb.Settings(mode=self.mode, silent=True),
+                )
+            except wandb.Error as error:
+                raise InputError(f"W&B did not start: {error}") from error
+            exit_code = 1
+            try:
+                yield WandbTracker(run, self)
+                exit_code = 0
+            finally:
+                online = self.mode == "online"
+                where = (
+                    run.url
+                    if online
+                    else f"offline; upload with: wandb sync {run.settings.sync_dir}"
+                )
+                run.finish(exit_code)
+            if group is None or online:
+                log.info("W&B: %s", where)
+
+
+class WandbTracker(Tracker):
+    def __init__(self, run: Any, settings: Wandb) -> None:
+        self.run, self.settings = run, settings
+        self._stages: set[str] = set()
+
+    def curve(self, stage: str, values: Mapping[str, float], step: int) -> None:
+        if stage not in self._stages:  # each stage counts its own steps
+            self._stages.add(stage)
+            self.run.define_metric(f"{stage}/*", step_metric=f"{stage}/step")
+        point = {f"{stage}/{key.removeprefix(f'{stage}/')}": v for key, v in values.items()}
+        self.run.log(point | {f"{stage}/step": step})
+
+    def summarise(self, values: Mapping[str, Any]) -> None:
+        self.run.log(dict(values))
+
+    def publish(self, folder: Path) -> None:
+        import pandas as pd
+        import wandb
+
+        figures = sorted(folder.glob("figures/*.png"))
+        media: dict[str, Any] = {f"figures/{p.stem}": wandb.Image(str(p)) for p in figures}
+        if rows := min(self.settings.table_rows, wandb.Table.MAX_ARTIFACT_ROWS):
+            table = pd.read_csv(folder / "embedding.csv", keep_default_na=False, low_memory=False)
+            media["embedding"] = wandb.Table(dataframe=table.iloc[:: -(-len(table) // rows)])
+        self.run.log(media)
+        if self.settings.log_model and (folder / "model").is_dir():
+            self.run.log_artifact(folder / "model", f"model-{self.run.id}", type="model")
