@@ -114,6 +114,12 @@ def _feature_columns(
         used = [name for name in free if name not in aside]
         if reasons := [f"{name} ({aside[name]})" for name in free if name in aside]:
             notes.append(f"Not features: {roles.listing(reasons)}. dataset.features overrides.")
+        if options.label is None and "label" not in aside.values():
+            notes += [
+                f"{name} is a feature. If it is a label, set dataset.label={name}."
+                for name in used[:1] + used[1:][-1:]
+                if name.removeprefix("column").isdigit() and roles.is_categorical(table[name])
+            ]
     else:
         chosen = roles.find_all("features", options.features, list(table))
         named = roles.find_all("features", [n for n in options.features if "*" not in n], chosen)

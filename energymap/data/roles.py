@@ -105,10 +105,11 @@ def set_aside(table: pd.DataFrame, candidates: list[str], labelled: bool) -> dic
         ordered = values.is_monotonic_increasing
         alone = not whole.intersection(rest[1:-1]) and not whole.issuperset(rest)
         first, outer = name == table.columns[0], name in (rest[0], table.columns[-1])
+        stands_out = outer and (alone or (ordered and not whole.issuperset(rest)))
         if values.is_unique:
             if values.max() - values.min() == len(values) - 1 or (first and (ordered or alone)):
                 reasons[name] = "identifier"
-        elif unlabelled and is_categorical(values) and (_key(name) == "y" or (alone and outer)):
+        elif unlabelled and is_categorical(values) and (_key(name) == "y" or stands_out):
             reasons[name] = "label"
     return reasons
 
@@ -142,7 +143,7 @@ def numbers(table: pd.DataFrame, way_out: str) -> np.ndarray:
         values[:, place] = parsed.to_numpy(np.float64, na_value=np.nan)
     bad = ~np.isfinite(values)
     if bad.any():
-        row, place = np.unravel_index(bad.argmax(), bad.shape)
+        row, place = divmod(int(bad.argmax()), bad.shape[1])
         cell, name = table.iloc[row, place], table.columns[place]
         fault = "is empty or NaN" if pd.isna(cell) or cell == "" else f"holds {str(cell)[:40]!r}"
         more = f", the first of {bad.sum():,} such cells" if bad.sum() > 1 else ""

@@ -83,7 +83,7 @@ def _parse(path: Path, options: FileOptions) -> tuple[pd.DataFrame, list[str]]:
 
     notes = [f"Skipped {titles} line(s) of text above the table."] if titles else []
     if names is None:
-        notes.append("The table has no header: its columns are column1, column2 and so on.")
+        notes.append("No header: call the columns column1, column2, ... in dataset.label.")
     given = dict(enumerate(names or []))
     if empty := [name for i, name in given.items() if name and i not in table]:
         notes.append(f"Left out empty columns: {', '.join(empty)}.")
@@ -107,7 +107,7 @@ def read_parquet(path: Path, options: FileOptions, seed: int) -> Content:
     parts = [] if table.index.equals(pd.RangeIndex(len(table))) else [index]
     for name, column in table.reset_index(drop=True).items():
         if isinstance(next(iter(column.dropna()), None), np.ndarray):  # a vector in each cell
-            vectors = [[] if cell is None else cell for cell in column]
+            vectors = [np.empty(0) if cell is None else cell for cell in column]
             parts.append(pd.DataFrame(vectors).add_prefix(f"{name}_"))
         elif column.dtype.kind == "O" and column.dtype != "category":
             parts.append(parse_numbers(column, ".").rename(name))
@@ -120,7 +120,7 @@ def read_parquet(path: Path, options: FileOptions, seed: int) -> Content:
 
 
 def _content(table: pd.DataFrame, options: FileOptions, seed: int, notes: list[str]) -> Content:
-    rows = options.pick(*table.shape, seed)
+    rows = options.pick(len(table), table.shape[1], seed)
     first = table.iloc[:, 0]
     last = first.iloc[-1]
     if _SUMMARY.fullmatch(str(last)) and first.eq(last).sum() == 1:

@@ -108,6 +108,11 @@ def test_identifiers_and_labels_are_carried_and_never_features(load, name, value
     assert "Features (3): a, b, c." in data.notes
 
 
+def test_a_nameless_column_that_may_be_a_label_is_pointed_out(load):
+    data = load("".join(f"{i * 7 % 23},{i * 5 % 19},{i % 2}\n" for i in range(20)))
+    assert "column3 is a feature. If it is a label, set dataset.label=column3." in data.notes
+
+
 def test_measurements_stay_features(load):
     frame = pd.DataFrame({"x": range(24), "y": np.arange(24) % 3, "refractive index": POINTS[:, 0]})
     assert load(frame.to_csv(index=False)).feature_names == list(frame)
