@@ -5,22 +5,16 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import torch
-from scipy.sparse import issparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from energymap import catalog
-from energymap.context import Context
 from energymap.data.dataset import Dataset
 from energymap.energies.own import OwnEnergy
-from energymap.errors import InputError
+from energymap.estimators.base import Transformer, finite, given, plain
 from energymap.stages.energy_map import fit_map
 from energymap.stages.fitted import FittedMap
 from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner
-
-_FLOATS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
 
 
 class Geodesic(NamedTuple):
@@ -29,7 +23,7 @@ class Geodesic(NamedTuple):
     converged: bool
 
 
-class EnergyMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class EnergyMap(Transformer):
     """Maps rows so that distances are those along the data, as an energy traces it.
 
     A stage takes the name of an option of the command, or that option's settings, such as
@@ -101,16 +95,13 @@ class EnergyMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def inverse_transform(self, Z: Any) -> np.ndarray:
         """Rows decoded from low-energy points between the data that map near each row of Z."""
         check_is_fitted(self)
-        Z = check_array(_plain(Z), dtype=np.float64)
-        if Z.shape[1] != self._n_features_out:
-            raise InputError(f"the map has {self._n_features_out} columns, and Z has {Z.shape[1]}")
-        return self.map_.inverse_transform(Z, self._context)
+        return self.map_.inverse_transform(self._coordinates(Z), self._context)
 
     def geodesic(self, start: Any, end: Any) -> Geodesic:
         """The path behind the distance between two rows, fitted or new."""
         check_is_fitted(self)
-        rows = np.stack([np.asarray(_plain(row), dtype=float).ravel() for row in (start, end)])
-        points = self.map_.encode(_finite(rows), self._context)
+        rows = np.stack([np.asarray(plain(row), dtype=float).ravel() for row in (start, end)])
+        points = self.map_.encode(finite(rows), self._context)
         found = self.map_.geodesic(points[:1], points[1:], self._context)
         path = self.map_.codec.decode(found.paths[0].cpu().numpy(), self._context)
         return Geodesic(path, found.lengths.item(), bool(found.converged))
@@ -155,10 +146,6 @@ class EnergyMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def _n_features_out(self) -> int:
         return self.map_.embedded.coordinates.shape[1]
 
-    @property
-    def _context(self) -> Context:
-        return Context(self.device, self.verbose)
-
     def _plan(self) -> Plan:
         chosen = {"model": self.energy, "metric": self.metric}
         chosen |= {"encode": self.encode, "refine": self.refine}
@@ -166,36 +153,12 @@ class EnergyMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             chosen |= {"model": OwnEnergy(self.energy), "encode": self.encode or "identity"}
         stages = {
             group: catalog.create(group, option) if isinstance(option, str) else option
-            for group, option in _given(**chosen).items()
+            for group, option in given(**chosen).items()
         }
-        seed = self.random_state
-        if seed is None or isinstance(seed, np.random.RandomState):
-            seed = (seed or np.random.RandomState()).randint(2**31)
-        plan = Plan(**stages, seed=seed)
+        plan = Plan(**stages, seed=self._seed())
         return replace(
             plan,
-            graph=replace(plan.graph, **_given(n_neighbors=self.n_neighbors)),
-            route=replace(plan.route, **_given(landmarks=self.landmarks, anchors=self.anchors)),
+            graph=replace(plan.graph, **given(n_neighbors=self.n_neighbors)),
+            route=replace(plan.route, **given(landmarks=self.landmarks, anchors=self.anchors)),
             embed=replace(plan.embed, n_components=self.n_components),
         )
-
-    def _rows(self, X: Any, reset: bool = False) -> np.ndarray:
-        return _finite(validate_data(self, _plain(X), reset=reset, **_FLOATS))
-
-
-def _given(**settings: Any) -> dict[str, Any]:
-    return {name: value for name, value in settings.items() if value is not None}
-
-
-def _plain(X: Any) -> Any:
-    if isinstance(X, torch.Tensor):
-        return X.detach().cpu().numpy()
-    return X.toarray() if issparse(X) else X
-
-
-def _finite(rows: np.ndarray) -> np.ndarray:
-    if not np.isfinite(rows).all():
-        row, column = np.argwhere(~np.isfinite(rows))[0]
-        value = "NaN" if np.isnan(rows[row, column]) else "infinite"
-        raise InputError(f"the cell at row {row}, column {column} (counted from 0) is {value}")
-    return rows

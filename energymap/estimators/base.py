@@ -1,0 +1,64 @@
+"""What the estimators share: how they take rows, seeds and optional settings."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.sparse import issparse
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_array, validate_data
+
+from energymap.context import Context
+from energymap.errors import InputError
+
+_FLOATS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
+
+
+class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Takes arrays, DataFrames, tensors and sparse matrices."""
+
+    device: str
+    verbose: bool
+    random_state: int | np.random.RandomState | None
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    @property
+    def _context(self) -> Context:
+        return Context(self.device, self.verbose)
+
+    def _seed(self) -> int:
+        seed = self.random_state
+        if seed is None or isinstance(seed, np.random.RandomState):
+            return (seed or np.random.RandomState()).randint(2**31)
+        return seed
+
+    def _rows(self, X: Any, reset: bool = False) -> np.ndarray:
+        return finite(validate_data(self, plain(X), reset=reset, **_FLOATS))
+
+    def _coordinates(self, Z: Any) -> np.ndarray:
+        Z = check_array(plain(Z), dtype=np.float64)
+        if Z.shape[1] != self._n_features_out:
+            raise InputError(f"the map has {self._n_features_out} columns, and Z has {Z.shape[1]}")
+        return Z
+
+
+def given(**settings: Any) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def plain(X: Any) -> Any:
+    if isinstance(X, torch.Tensor):
+        return X.detach().cpu().numpy()
+    return X.toarray() if issparse(X) else X
+
+
+def finite(rows: np.ndarray) -> np.ndarray:
+    if not np.isfinite(rows).all():
+        row, column = np.argwhere(~np.isfinite(rows))[0]
+        value = "NaN" if np.isnan(rows[row, column]) else "infinite"
+        raise InputError(f"the cell at row {row}, column {column} (counted from 0) is {value}")
+    return rows
