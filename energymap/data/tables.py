@@ -85,7 +85,7 @@ def _parse(path: Path, options: FileOptions) -> tuple[pd.DataFrame, list[str]]:
     if names is None:
         notes.append("No header: call the columns column1, column2, ... in dataset.label.")
     given = dict(enumerate(names or []))
-    if empty := [name for i, name in given.items() if name and i not in table]:
+    if empty := [given.get(i) or f"column{i + 1}" for i in range(usual) if i not in table]:
         notes.append(f"Left out empty columns: {', '.join(empty)}.")
     if names and 0 in table and not given[0]:
         given[0] = "index"
