@@ -1,23 +1,32 @@
-"""The default metric: flat on the data, and steep off it."""
+"""The default metric: flat on the data, and steep off it.
+
+An energy's level drifts along the data, with its density or with a network's whims, and a
+metric that followed the drift would bend the map. So the barrier looks only at the excess
+
+    u(x) = (E(x) - level of E on the data near x) / (the spread of that on the data),
+
+and sqrt(g) = 1 + exp(steepness (u - foot)), up to a ceiling.
+"""
 
 from dataclasses import dataclass
+from math import exp, log
 
 import numpy as np
+import torch
+from scipy.spatial.distance import cdist
 from torch import Tensor
 
 from energymap.context import Context
-from energymap.geometry.kernels import KernelSum, neighbour_spacing, sample
-from energymap.geometry.metric import (
-    PROBES,
-    Contrasted,
-    EnergyMetric,
-    Function,
-    energies,
-    midpoints,
-)
+from energymap.errors import require_positive
+from energymap.geometry.kernels import KernelSum, sample
+from energymap.geometry.metric import PROBES, EnergyMetric, Form, Function, energies, midpoints
 from energymap.records import Record
 
 _TREND_CENTRES = 256
+_TREND_SHARE = 0.05  # of the data, that the level at a point is averaged over
+_CEILING = 1e4  # on sqrt(g), approached smoothly
+_STRICT_FOOT = 0.4
+_GAP_IN_SPREADS = 12  # on a regular grid the data has no spread, so the gap to midpoints gives one
 
 
 @dataclass(eq=False)
@@ -27,42 +36,88 @@ class Trend(Record):
     weighted: KernelSum
     plain: KernelSum
     lowest: float
+    unit: float
 
     def __call__(self, points: Tensor) -> Tensor:
-        return (self.plain(points) - self.weighted(points)).exp() + self.lowest
+        return self.lowest + self.unit * (self.plain(points) - self.weighted(points)).exp()
 
 
 @dataclass(eq=False)
 class BarrierMetric(EnergyMetric):
     trend: Trend
+    typical: float  # the median of E - trend on the data
+    spread: float
     foot: float
-    width: float
-    contrast: float
+    steepness: float
 
     def __call__(self, points: Tensor) -> Tensor:
-        excess = (self.energy(points) - self.trend(points) - self.foot) / self.width
-        return 1 + (self.contrast - 1) * excess.relu().square()
+        rise = self.steepness * (self.excess(points) - self.foot)
+        return (1 + _CEILING * torch.sigmoid(rise - log(_CEILING))).square()
+
+    def excess(self, points: Tensor) -> Tensor:
+        return (self.energy(points) - self.trend(points) - self.typical) / self.spread
+
+    @property
+    def strictness(self) -> float:
+        return exp(self.steepness * (self.foot - _STRICT_FOOT))
 
 
 @dataclass(eq=False)
-class Barrier(Contrasted):
+class Barrier(Form):
     measure: str = "euclidean"
+    foot: float = 4.0  # the excess at which a step costs double, in spreads
+    steepness: float = 1.3  # the log of the factor by which each further spread multiplies that
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_positive("metric.foot", self.foot)
+        require_positive("metric.steepness", self.steepness)
 
     def calibrate(
         self, energy: Function, points: np.ndarray, seed: int, context: Context
     ) -> BarrierMetric:
         probes, between = sample(points, PROBES, seed), midpoints(points, seed)
         on = energies(energy, probes, context)
-        rows = sample(np.arange(len(probes)), _TREND_CENTRES, seed)
-        centres, lowest = probes[rows], on.min() - (on.std() or 1)
-        bandwidth = 0.5 * neighbour_spacing(centres, 10)
-        trend = Trend(
-            KernelSum(centres, np.log(on[rows] - lowest), bandwidth),
-            KernelSum(centres, np.zeros(len(rows)), bandwidth),
-            float(lowest),
-        )
+        trend = _fit_trend(probes, on, seed)
         on = on - energies(trend, probes, context)
         off = energies(energy, between, context) - energies(trend, between, context)
-        foot = float(np.quantile(on, 0.9))
-        width = max(np.quantile(off, 0.75) - foot, 4 * on.std()) or 1.0
-        return BarrierMetric(energy, trend, foot, float(width), self.contrast)
+        typical = float(np.median(on))
+        gap = np.quantile(off, 0.75) - typical
+        spread = max(_spread(on), gap / _GAP_IN_SPREADS, 1e-3 * trend.unit)
+        return BarrierMetric(energy, trend, typical, float(spread), self.foot, self.steepness)
+
+
+def _fit_trend(probes: np.ndarray, levels: np.ndarray, seed: int) -> Trend:
+    centres = sample(probes, _TREND_CENTRES, seed)
+    squares = cdist(probes, centres, "sqeuclidean")
+    bandwidth = _bandwidth(squares[:: len(squares) // 256 + 1])
+    cell = squares.argmin(axis=1)
+    kernels = np.exp((squares.min(axis=1, keepdims=True) - squares) / (2 * bandwidth**2))
+    trust = np.ones(len(probes))
+    for _ in range(2):
+        # Strays in a gap have high energies, and would make that level pass for the data's.
+        weights = np.bincount(cell, trust, len(centres)) + 1e-12
+        means = (np.bincount(cell, trust * levels, len(centres)) + 1e-12 * levels.mean()) / weights
+        rest = levels - kernels @ (weights * means) / (kernels @ weights)
+        trust = np.exp(-(rest / (3 * _spread(rest) or 1)).clip(0, 20))
+    unit = float(levels.std()) or 1.0
+    lowest = float(means.min() - unit)
+    weighted = KernelSum(centres, np.log(weights * (means - lowest) / unit), bandwidth)
+    return Trend(weighted, KernelSum(centres, np.log(weights), bandwidth), lowest, unit)
+
+
+def _bandwidth(squares: np.ndarray) -> float:
+    """Such that a typical point's kernel covers a fixed share of the centres, in any dimension."""
+    squares = np.sort(squares, axis=1)[:, 1:]  # a probe may be a centre itself
+    wanted = max(_TREND_SHARE * squares.shape[1], 8)
+    low, high = np.log(np.median(squares[:, -1])) + np.array([-25.0, 0.0])
+    for _ in range(14):
+        kernels = np.exp(((squares[:, :1] - squares) / (2 * exp((low + high) / 2))).clip(-40))
+        covered = np.median(kernels.sum(axis=1) ** 2 / np.square(kernels).sum(axis=1))
+        low, high = (low, (low + high) / 2) if covered > wanted else ((low + high) / 2, high)
+    return exp(high / 2)
+
+
+def _spread(values: np.ndarray) -> float:
+    """A standard deviation that outliers do not move."""
+    return float(np.subtract(*np.quantile(values, [0.84, 0.16])) / 2)

@@ -22,8 +22,10 @@ class Graph(Record):
 
     points: np.ndarray  # (n, D)
     edges: np.ndarray  # (E, 2), each once
-    weights: np.ndarray  # (E,)
+    weights: np.ndarray  # (E,) Riemannian lengths
+    spans: np.ndarray  # (E,) Euclidean lengths
     pieces: int  # how many parts the neighbour edges formed before they were bridged
+    vetoed: int = 0  # how many edges were removed as shortcuts
 
     def matrix(
         self, one_way: np.ndarray | None = None, weights: np.ndarray | None = None, size: int = 0
@@ -40,7 +42,7 @@ class Graph(Record):
 class KnnGraph(Record):
     """Joins each point to its nearest neighbours, and bridges what that leaves apart."""
 
-    n_neighbors: int = 10
+    n_neighbors: int = 15
     search: str = "auto"  # faiss, torch, or auto: FAISS where it is installed and safe
 
     def __post_init__(self) -> None:
@@ -54,11 +56,14 @@ class KnnGraph(Record):
         n = len(points)
         near = self.index(points, context).search(points, self.n_neighbors + 1)
         edges = _once(np.arange(n).repeat(near.shape[1]), near.ravel(), n)
-        pieces, piece = _pieces(edges, n)
+        pieces, piece = find_pieces(edges, n)
         while piece.any():
             edges = np.concatenate([edges, self._bridges(points, piece, context)])
-            piece = _pieces(edges, n)[1]
-        return Graph(points, edges, edge_lengths(points, edges, metric, context), pieces)
+            piece = find_pieces(edges, n)[1]
+        blocks = np.array_split(edges, len(edges) * points.shape[1] // 2**20 + 1)
+        plain = np.concatenate([spans(points, points[b[:, 0]], b[:, 1:])[:, 0] for b in blocks])
+        weights = edge_lengths(points, edges, metric, context)
+        return Graph(points, edges, weights, plain.astype(np.float64), pieces)
 
     def _bridges(self, points: np.ndarray, piece: np.ndarray, context: Context) -> np.ndarray:
         """The shortest edge out of every piece but the largest: a round of Boruvka's tree."""
@@ -113,6 +118,6 @@ def _once(a: np.ndarray, b: np.ndarray, n: int) -> np.ndarray:
     return np.stack(np.divmod(codes[np.diff(codes, prepend=-1) > 0], n), axis=1)
 
 
-def _pieces(edges: np.ndarray, n: int) -> tuple[int, np.ndarray]:
+def find_pieces(edges: np.ndarray, n: int) -> tuple[int, np.ndarray]:
     links = coo_array((np.ones(len(edges), dtype=bool), tuple(edges.T)), shape=(n, n))
     return connected_components(links, directed=False)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from scipy.sparse import coo_array
 from torch import Tensor
 
 from energymap.geometry.neighbours import Index, spans
@@ -76,5 +77,30 @@ def sample(points: np.ndarray, count: int, seed: int) -> np.ndarray:
 
 def neighbour_spacing(points: np.ndarray, k: int) -> float:
     """The median distance from a point to its k-th neighbour."""
-    near = Index(points, "torch").search(points, k + 1)
-    return float(np.median(spans(points, points, near[:, -1:])))
+    asked = points[:: len(points) // 512 + 1]
+    return float(np.median(spans(points, asked, Index(points).search(asked, k + 1)[:, -1:])))
+
+
+def cell_means(points: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """At most `count` centres that stand for the points, and how many points each stands for.
+
+    Cells are seeded far from each other, so that they are equally small and none blurs a gap.
+    """
+    if len(points) <= count:
+        return points, np.ones(len(points))
+    pool = sample(points, 4 * count, seed)
+    pool = pool - pool.mean(axis=0, dtype=np.float64)
+    squares = np.square(pool).sum(axis=1)
+    gap, chosen = np.full(len(pool), np.inf), [0]
+    while len(chosen) < count:
+        np.minimum(gap, squares - 2 * pool @ pool[chosen[-1]] + squares[chosen[-1]], out=gap)
+        chosen.append(farthest(gap))
+    cell = Index(sample(points, 4 * count, seed)[chosen]).search(points, 1)[:, 0]
+    members = coo_array((np.ones(len(points)), (cell, np.arange(len(points))))).tocsr()
+    counts = members.sum(axis=1)
+    return (members @ points)[counts > 0] / counts[counts > 0, None], counts[counts > 0]
+
+
+def farthest(gaps: np.ndarray) -> int:
+    """The first of the largest gaps, where a tie on a grid falls the same way in any unit."""
+    return int(np.argmax(gaps >= gaps.max() * (1 - 1e-6)))

@@ -11,7 +11,7 @@ import numpy as np
 
 from energymap.errors import InputError, require_choice, require_count
 from energymap.geometry.graph import Graph
-from energymap.geometry.kernels import sample
+from energymap.geometry.kernels import farthest, sample
 from energymap.geometry.routes import Routes, find_routes, route_tables
 from energymap.records import Record
 
@@ -64,7 +64,7 @@ class Landmarks(Record):
     def route(self, graph: Graph, plain: bool, seed: int) -> Routing:
         n = len(graph.points)
         landmarks = sample(np.arange(n), self.count(n), seed)
-        costs, distances = route_tables(graph, landmarks, plain)
+        costs, distances = route_tables(graph, landmarks, graph.spans if plain else None)
         anchors = _spread(distances[:, landmarks], self.anchors, seed)
         starts, ends = landmarks[anchors][np.stack(np.triu_indices(len(anchors), 1))]
         return Routing(
@@ -108,7 +108,6 @@ def _spread(between: np.ndarray, count: int, seed: int) -> np.ndarray:
     chosen = [int(np.random.default_rng(seed).integers(len(between)))]
     gap = between[chosen[0]].copy()
     while len(chosen) < min(count, len(between)):
-        # Rounded, so that a tie on a grid falls the same way in any unit.
-        chosen.append(int(np.argmax(np.round(gap / gap.max(), 6))))
+        chosen.append(farthest(gap))
         np.minimum(gap, between[chosen[-1]], out=gap)
-    return np.sort(chosen)
+    return np.array(chosen)

@@ -32,6 +32,15 @@ class EnergyMetric(Record):
     def __call__(self, points: Tensor) -> Tensor:
         raise NotImplementedError
 
+    def excess(self, points: Tensor) -> Tensor:
+        """How far off the data each point is. Higher is further; the unit is the form's own."""
+        return self(points).log()
+
+    @property
+    def strictness(self) -> float:
+        """How much harsher a metric may veto the graph's shortcuts, or 0 for no veto."""
+        return 0.0
+
 
 class MetricForm(Protocol):
     """An option of the `metric` group."""

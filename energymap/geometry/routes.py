@@ -1,6 +1,6 @@
 """Shortest routes through the graph, as the starts of geodesics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -38,22 +38,24 @@ def find_routes(matrix: csr_array, starts: np.ndarray, ends: np.ndarray) -> Rout
     return Routes(nodes, lengths)
 
 
-def route_tables(graph: Graph, sources: np.ndarray, plain: bool) -> tuple[np.ndarray, np.ndarray]:
+def route_tables(
+    graph: Graph, sources: np.ndarray, measure: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
     """From each source to every node: the shortest route's Riemannian length, and its distance.
 
-    The distance is that same route's Euclidean length if `plain`. Both are (sources, n).
+    The distance is the sum of the edges' `measure` (E,) along that same route, or again the
+    Riemannian length. Both tables are (sources, n).
     """
     matrix, n = graph.matrix(), len(graph.points)
-    edge_spans = Graph(graph.points, graph.edges, _spans(graph), graph.pieces).matrix()
     costs = np.empty((len(sources), n))
-    distances = np.empty_like(costs) if plain else costs
+    distances = costs if measure is None else np.empty_like(costs)
+    measures = None if measure is None else replace(graph, weights=measure).matrix()
     for rows in _blocks(np.arange(len(sources)), n):
         costs[rows], parent = dijkstra(matrix, indices=sources[rows], return_predecessors=True)
-        if plain:
+        if measures is not None:
             parent[np.arange(len(rows)), sources[rows]] = sources[rows]
-            steps = edge_spans[np.tile(np.arange(n), len(rows)), parent.ravel()]
-            parent = (parent + n * np.arange(len(rows))[:, None]).ravel()
-            distances[rows] = _sum_to_root(steps, parent).reshape(-1, n)
+            steps = measures[np.tile(np.arange(n), len(rows)), parent.ravel()].reshape(-1, n)
+            distances[rows] = list(map(_sum_to_root, steps, parent.astype(np.intp)))
     return costs, distances
 
 
@@ -62,12 +64,6 @@ def _sum_to_root(steps: np.ndarray, parent: np.ndarray) -> np.ndarray:
     while not np.array_equal(above := parent[parent], parent):
         steps, parent = steps + steps[parent], above
     return steps
-
-
-def _spans(graph: Graph) -> np.ndarray:
-    blocks = np.array_split(graph.edges, len(graph.edges) * graph.points.shape[1] // 2**20 + 1)
-    gaps = (graph.points[block[:, 0]] - graph.points[block[:, 1]] for block in blocks)
-    return np.concatenate([np.linalg.norm(gap, axis=1) for gap in gaps]).astype(np.float64)
 
 
 def _blocks(sources: np.ndarray, n: int) -> list[np.ndarray]:

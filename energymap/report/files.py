@@ -30,6 +30,14 @@ MEANINGS = {
     "energy_straight": "Mean energy along straight lines between anchors.",
     "energy_route": "Mean energy along their graph routes.",
     "energy_geodesic": "Mean energy along their refined geodesics.",
+    "linear_accuracy": "Share of held-out rows that logistic regression on the code gets right.",
+    "probe_accuracy": "The same for the classifier that validated best: linear, kNN or SVM.",
+    "finetuned_accuracy": "The same for a copy of the encoder that was trained with the labels.",
+    "code_columns": "Columns of the code.",
+    "code_spread": "Typical distance from the mean code in the narrower branch. 0 is collapse.",
+    "code_rank": "How many axes share that branch's variance.",
+    "ball_radius": "Mean distance of the code from the ball's centre. The edge is at 1.",
+    "clipped_share": "Share of rows that reach the ball's edge in any layer of the encoder.",
 }
 
 

@@ -25,6 +25,7 @@ def assess(fitted: FittedMap, refined: Refinement | None, context: Context) -> d
         "stress": stress(after, mapped),
         "negative_eigenvalue_share": embedded.triangulation.negative_share,
         "graph_pieces": fitted.graph.pieces,
+        "vetoed_edges": fitted.graph.vetoed,
         "landmarks": len(routing.landmarks),
         "refined_pairs": 0 if refined is None else len(refined.lengths),
     }
@@ -43,11 +44,12 @@ def example_paths(
 ) -> dict[str, np.ndarray]:
     """The same pairs of anchors joined in each way: (pairs, count, D) by kind."""
     nodes = fitted.routing.routes.nodes
-    shown = sample(np.arange(len(nodes)), 32, 0) if refined is None else refined.shown
-    routes = fitted.graph.points[nodes[shown]]
+    pairs = np.arange(len(nodes)) if refined is None else refined.shown
+    some = sample(np.arange(len(pairs)), 32, 0)
+    routes = fitted.graph.points[nodes[pairs[some]]]
     paths = {"straight": routes[:, [0, -1]], "route": routes}
     if refined is not None:
-        paths["geodesic"] = refined.paths
+        paths["geodesic"] = refined.paths[some]
     return {k: resample(context.tensor(path), count).cpu().numpy() for k, path in paths.items()}
 
 

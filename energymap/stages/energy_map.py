@@ -16,6 +16,7 @@ from energymap.geometry.distinct import distinct_rows
 from energymap.geometry.graph import Graph, KnnGraph
 from energymap.geometry.landmarks import Correction, Landmarks, Routing
 from energymap.geometry.metric import EnergyMetric, MetricForm
+from energymap.geometry.veto import veto_shortcuts
 from energymap.records import Record
 from energymap.stages.assess import assess, remarks
 from energymap.stages.fitted import Embedded, FittedMap, corrected
@@ -68,7 +69,7 @@ def fit_map(dataset: Dataset, plan: Plan, run: Runner) -> tuple[FittedMap, Refin
     points = encoded.cloud.points
     energy = run("train", train, model=plan.model, cloud=encoded.cloud, seed=seed)
     metric = run("calibrate", calibrate, form=plan.metric, energy=energy, points=points, seed=seed)
-    graph = run("graph", link, linking=plan.graph, points=points, metric=metric)
+    graph = run("graph", link, linking=plan.graph, points=points, metric=metric, seed=seed)
     routing = run("route", route, landmarks=plan.route, graph=graph, plain=plain, seed=seed)
     refined = run(
         "refine",
@@ -125,8 +126,11 @@ def calibrate(
     return form.calibrate(energy, points, seed, context)
 
 
-def link(context: Context, linking: KnnGraph, points: np.ndarray, metric: EnergyMetric) -> Graph:
-    return linking.build(points, metric, context)
+def link(
+    context: Context, linking: KnnGraph, points: np.ndarray, metric: EnergyMetric, seed: int
+) -> Graph:
+    graph = linking.build(points, metric, context)
+    return veto_shortcuts(graph, metric.strictness, seed) if metric.strictness else graph
 
 
 def route(context: Context, landmarks: Landmarks, graph: Graph, plain: bool, seed: int) -> Routing:

@@ -67,7 +67,10 @@ class FittedMap(Record):
         return self.codec.encode(rows, context)
 
     def transform(self, rows: np.ndarray, context: Context) -> np.ndarray:
-        points = self.encode(rows, context)
+        return self.place(self.encode(rows, context), context)
+
+    def place(self, points: np.ndarray, context: Context) -> np.ndarray:
+        """Coordinates of encoded points."""
         blocks = np.array_split(points, len(points) * len(self.routing.landmarks) // _CELLS + 1)
         return np.concatenate([self._place(block, context) for block in blocks])
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from energymap.autoencoder.fitted import FittedAutoencoder
 from energymap.context import Context
 from energymap.data.dataset import Dataset
 from energymap.geometry.geodesics import solve_all
 from energymap.geometry.metric import energies
-from energymap.report import figures
+from energymap.report import codes, figures
 from energymap.report.files import write_embedding, write_page, write_scores
 from energymap.stages.assess import energy_profiles
 from energymap.stages.fitted import FittedMap
@@ -25,6 +26,7 @@ class Outcome:
     notes: list[str]
     fitted: FittedMap | None = None  # a baseline has none
     refined: Refinement | None = None
+    autoencoder: FittedAutoencoder | None = None
 
 
 def write_outcome(context: Context, outcome: Outcome, folder: Path, config: dict[str, Any]) -> None:
@@ -35,9 +37,13 @@ def write_outcome(context: Context, outcome: Outcome, folder: Path, config: dict
     if fitted is not None:
         fitted.save(folder / "model")
     warnings = getattr(fitted and fitted.energy, "warnings", [])
-    figures.save(
-        figures.the_map(outcome.embedding, outcome.dataset, warnings), pictures / "map.png"
-    )
+    if outcome.autoencoder is not None:
+        outcome.autoencoder.save(folder / "model")
+        codes.draw(outcome.autoencoder, outcome.embedding, outcome.dataset, pictures, context)
+    else:
+        figures.save(
+            figures.the_map(outcome.embedding, outcome.dataset, warnings), pictures / "map.png"
+        )
     if fitted is not None:
         profiles = energy_profiles(fitted, outcome.refined, context)
         figures.save(figures.energy_along_paths(profiles), pictures / "path_energy.png")

@@ -1,17 +1,19 @@
 """The refine stage: geodesics between the anchors."""
 
 from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 
 from energymap.context import Context
 from energymap.geometry.geodesics import batches
-from energymap.geometry.length import Metric, plain_lengths
+from energymap.geometry.length import Metric, plain_lengths, resample
 from energymap.geometry.routes import Routes
 from energymap.geometry.solver import Solver, Unrefined
 from energymap.records import Record
 
-_SHOWN = 32  # paths kept for figures and scores
+_SHOWN = 32  # the paths among this many anchors are kept, for figures and the report
+_WAYPOINTS = 33
 
 
 @dataclass(eq=False)
@@ -20,7 +22,7 @@ class Refinement(Record):
     lengths: np.ndarray  # (pairs,) Riemannian
     converged: np.ndarray  # (pairs,)
     shown: np.ndarray  # (s,) the pairs whose paths were kept
-    paths: np.ndarray  # (s, T, D)
+    paths: np.ndarray  # (s, 33, D)
 
 
 def refine(
@@ -36,12 +38,13 @@ def refine(
         return None
     nodes, known = (routes.nodes[:, [0, -1]], None) if straight else (routes.nodes, routes.lengths)
     solve, blocks = batches(solver, metric, context.tensor(points), nodes, known)
-    shown = np.unique(np.linspace(0, len(nodes) - 1, _SHOWN).astype(int))
+    anchors = isqrt(2 * len(nodes)) + 1
+    shown = np.flatnonzero(np.triu_indices(anchors, 1)[1] < _SHOWN)
 
     def work(batch: int) -> list[np.ndarray]:
         paths, lengths, converged = solve(blocks[batch])
         distances = plain_lengths(paths) if plain else lengths
-        kept = paths[np.isin(blocks[batch], shown)]
+        kept = resample(paths[np.isin(blocks[batch], shown)], _WAYPOINTS)
         return [x.cpu().numpy() for x in (distances, lengths, converged, kept)]
 
     parts = zip(*context.map(work, len(blocks), "geodesics"), strict=True)
