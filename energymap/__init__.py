@@ -7,10 +7,11 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that `energymap --help` does not wait for torch.
 _HOMES = {
+    "DualAutoencoder": "energymap.estimators.dual_autoencoder",
     "EnergyMap": "energymap.estimators.energy_map",
     "geodesics": "energymap.geometry.geodesics",
 }
-__all__ = ["EnergyMap", "geodesics"]
+__all__ = ["DualAutoencoder", "EnergyMap", "geodesics"]
 
 
 def __getattr__(name: str) -> Any:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from energymap.autoencoder import fitted as autoencoder
 from energymap.data.dataset import Dataset
 from energymap.data.roles import listing
 from energymap.errors import InputError
@@ -23,11 +24,14 @@ class AlreadyFitted(Record):
         return self.result
 
 
-def open_model(folder: Path) -> FittedMap:
+def open_model(folder: Path) -> FittedMap | autoencoder.FittedAutoencoder:
     """`folder` is a run's, or the model/ within it."""
     if not folder.is_dir():
         raise InputError(f"there is no saved model at {folder}")
-    return FittedMap.load(folder / "model" if (folder / "model").is_dir() else folder)
+    home = folder / "model" if (folder / "model").is_dir() else folder
+    if (home / autoencoder.FILE).is_file():
+        return autoencoder.FittedAutoencoder.load(home)
+    return FittedMap.load(home)
 
 
 def run_of(folder: Path) -> Run | None:
@@ -51,5 +55,6 @@ def require_same_columns(folder: Path, dataset: Dataset) -> None:
 
 
 def reuse(plan: Plan, folder: Path) -> Plan:
-    fitted = open_model(folder)
+    if not isinstance(fitted := open_model(folder), FittedMap):
+        raise InputError(f"{folder} holds an autoencoder, and saved= needs an energy")
     return replace(plan, encode=AlreadyFitted(fitted.codec), model=AlreadyFitted(fitted.energy))

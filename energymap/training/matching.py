@@ -1,8 +1,4 @@
-"""Equilibrium matching in Lightning.
-
-A batch is a function of the seed and the step, so a checkpoint needs no random state, and a
-resumed run ends with the weights of an unbroken one.
-"""
+"""Equilibrium matching in Lightning."""
 
 from __future__ import annotations
 
@@ -10,7 +6,6 @@ import copy
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pytorch_lightning as pl
 import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
@@ -19,9 +14,9 @@ from energymap.context import Context
 from energymap.energies.matching import descend
 from energymap.energies.network import Architecture, NetworkEnergy
 from energymap.errors import InputError
-from energymap.records import replacing
 from energymap.training.matching_checks import midpoint_scores, verdict
 from energymap.training.matching_trainer import fit_quietly
+from energymap.training.stepped import Stepped, seeded
 
 if TYPE_CHECKING:
     from energymap.training.eqm import Matching
@@ -46,8 +41,7 @@ def train(
     scale = float(np.sqrt(np.mean(centred**2)))
     data = torch.as_tensor(centred / scale, dtype=torch.float32)
 
-    with torch.random.fork_rng(devices=[]), torch.inference_mode(False), torch.enable_grad():
-        torch.default_generator.manual_seed(_stream(seed, WEIGHTS))
+    with seeded(seed, WEIGHTS):
         module = _Module(settings, architecture.build(), data.clone(), seed, context)
         if module.done < settings.steps:
             fit_quietly(module, range(module.done, settings.steps), context)
@@ -63,43 +57,25 @@ def train(
     return NetworkEnergy(architecture, weights, centre, scale, samples, scores, verdict(scores))
 
 
-def _stream(*key: int) -> int:
-    return int(np.random.SeedSequence(key).generate_state(1)[0])
-
-
-class _Module(pl.LightningModule):
+class _Module(Stepped):
     def __init__(
         self, settings: Matching, network: nn.Module, data: Tensor, seed: int, context: Context
     ) -> None:
-        super().__init__()
-        self.settings, self.seed, self.context = settings, seed, context
+        super().__init__("matching", seed, context)
+        self.settings = settings
         self.network = network
         self.average = copy.deepcopy(network).requires_grad_(False)
         shuffled = data[torch.randperm(len(data), generator=self.generator(SPLIT))]
         held = int(np.clip(len(data) // 20, 8, 256))
         self.held_out, self.seen = shuffled[:held], shuffled[held:]
         self.losses: list[Tensor] = []
+        self.resume()
 
-        self.done = 0
-        self.moments: dict[str, Any] | None = None
-        self.file = context.checkpoints and context.checkpoints / "matching.ckpt"
-        if self.file and self.file.exists():
-            saved = torch.load(self.file, "cpu", weights_only=True)
-            self.load_state_dict(saved["state_dict"])
-            self.done, self.moments = saved["global_step"], saved["optimizer"]
-
-    def generator(self, *key: int) -> torch.Generator:
-        return torch.Generator(self.device).manual_seed(_stream(self.seed, *key))
-
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        self.adam = torch.optim.Adam(self.network.parameters(), betas=(0.9, 0.99), foreach=True)
-        if self.moments:
-            self.adam.load_state_dict(self.moments)
-        return self.adam
+    def optimiser(self) -> torch.optim.Optimizer:
+        return torch.optim.Adam(self.network.parameters(), betas=(0.9, 0.99), foreach=True)
 
     def on_train_start(self) -> None:
-        if self.settings.batch_size < 2 * self.trainer.world_size:
-            raise InputError(f"batch_size must be at least {2 * self.trainer.world_size} here")
+        self.require_shares(self.settings.batch_size)
         # Not buffers, which DDP would send again at every step.
         self.seen = self.seen.to(self.device)
 
@@ -129,13 +105,7 @@ class _Module(pl.LightningModule):
             return
         values = {"train_loss": float(torch.stack(self.losses).mean()), **self.check()}
         self.losses.clear()
-        if not np.isfinite(list(values.values())).all():
-            raise InputError(f"training diverged by step {self.done}: lower model.learning_rate")
-        self.context.log(values, self.done)
-        if self.file and self.trainer.is_global_zero:
-            state = {"state_dict": self.state_dict(), "optimizer": self.adam.state_dict()}
-            with replacing(self.file) as partial:
-                torch.save({**state, "global_step": self.done}, partial)
+        self.checkpoint(values)
 
     @torch.no_grad()
     def check(self) -> dict[str, float]:

@@ -1,0 +1,3 @@
+# Baseline: Laplacian eigenmaps.
+defaults:
+  - /schema@_here_: energymap.evaluation.projections.Eigenmaps

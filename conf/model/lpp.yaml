@@ -1,0 +1,3 @@
+# Baseline: locality preserving projections.
+defaults:
+  - /schema@_here_: energymap.evaluation.projections.LPP

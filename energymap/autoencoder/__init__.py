@@ -1,0 +1,1 @@
+"""The Poincare ball, its layers, the dual model and its loss."""

@@ -1,0 +1,74 @@
+"""Stacks of layers in either geometry, and the convolutional trunk."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from energymap.autoencoder import ball
+
+
+class MobiusLinear(nn.Linear):
+    """(W (x) x) (+) b in the unit ball (Ganea et al. 2018). Takes and gives log0 of the points.
+
+    There W (x) x is a plain product and the Mobius ReLU a plain ReLU. The bias holds
+    coordinates on the hyperboloid, which have no bound for Adam to cross.
+    """
+
+    def forward(self, u: Tensor) -> Tensor:
+        v = nn.functional.linear(u, self.weight)
+        with torch.autocast(u.device.type, enabled=False):
+            return ball.translate(v.to(self.bias.dtype), self.bias)
+
+
+class Stack(nn.Sequential):
+    """Layers with ReLUs between them: hyperbolic at curvature -c, or Euclidean if c is 0."""
+
+    def __init__(self, widths: Sequence[int], c: float) -> None:
+        layers: list[nn.Module] = []
+        for inputs, outputs in pairwise(widths):
+            layer = (MobiusLinear if c else nn.Linear)(inputs, outputs)
+            # Each layer keeps a row's length, which in the ball decides how curved space is.
+            nn.init.normal_(layer.weight, std=(2 / outputs) ** 0.5)
+            nn.init.zeros_(layer.bias)
+            layers += [layer, nn.ReLU()]
+        with torch.no_grad():
+            layer.weight *= 0.25
+        super().__init__(*layers[:-1])
+        self.c = c
+
+    def forward(self, u: Tensor) -> Tensor:
+        if self.c in (0, 1):
+            return super().forward(u).to(next(self.parameters()).dtype)
+        return super().forward(u * self.c**0.5) / self.c**0.5
+
+    def clipped(self, u: Tensor) -> Tensor:
+        """Whether each row comes to the ball's edge in any layer."""
+        at_edge = torch.zeros(len(u), dtype=torch.bool, device=u.device)
+        u = u * self.c**0.5
+        for layer in self:
+            u = layer(u)
+            at_edge |= ball.norm(u)[:, 0] > 0.99 * ball.REACH
+        return at_edge
+
+
+class Trunk(nn.Sequential):
+    """Blocks that each halve an image's sides. Gives flat rows of about unit length."""
+
+    def __init__(self, shape: Sequence[int], channels: Sequence[int]) -> None:
+        layers: list[nn.Module] = []
+        _, height, width = shape
+        for inputs, outputs in pairwise([shape[0], *channels]):
+            # Pooling first leaves the other two a quarter of the work.
+            layers += [nn.Conv2d(inputs, outputs, 3, padding=1, bias=False)]
+            layers += [nn.MaxPool2d(2, ceil_mode=True), nn.BatchNorm2d(outputs), nn.ReLU()]
+            height, width = (height + 1) // 2, (width + 1) // 2
+        super().__init__(*layers)
+        self.shape, self.width = shape, channels[-1] * height * width
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+    def forward(self, rows: Tensor) -> Tensor:
+        images = rows.view(-1, *self.shape) * rows.shape[1] ** 0.5
+        maps = super().forward(images.to(memory_format=torch.channels_last))
+        return maps.permute(0, 2, 3, 1).flatten(1) / self.width**0.5

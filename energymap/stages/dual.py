@@ -1,0 +1,145 @@
+"""The autoencoder's stages and their order. The command and the estimator both run this."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from energymap.autoencoder.fitted import FittedAutoencoder, Scaling
+from energymap.context import Context
+from energymap.data.dataset import Dataset, Source
+from energymap.data.pca import Pca
+from energymap.evaluation.probes import Probes, Split, graded, has_split
+from energymap.geometry.heat import Neighbours
+from energymap.geometry.neighbours import EXACT_UP_TO
+from energymap.records import Record
+from energymap.stages.energy_map import load
+from energymap.stages.outcome import Outcome
+from energymap.stages.plan import Plan
+from energymap.stages.runner import Runner
+from energymap.training.autoencoder import Autoencoder, FineTuning
+
+STAGES = ("load", "graph", "train", "embed", "finetune", "evaluate", "report")
+GROUPS = ("model", "evaluate")  # the fields of the plan that it reads
+SEARCH_WIDTH = 64  # beyond an exact search's size, neighbours are found on so many components
+
+
+@dataclass(eq=False)
+class Linked(Record):
+    scaling: Scaling
+    neighbours: Neighbours
+
+
+def run_experiment(source: Source, plan: Plan, run: Runner) -> Outcome:
+    model: Any = plan.model
+    seed, scorers = plan.seed, list[Any]([plan.evaluate])
+    dataset = run("load", load, source=source, seed=seed)
+    if has_split(dataset) and not isinstance(plan.evaluate, Probes):
+        scorers.insert(0, Probes())
+    split = scorers[0].divide(dataset, seed) if isinstance(scorers[0], Probes) else None
+    rows = dataset.features[split.train] if split else dataset.features
+    fitted = fit_autoencoder(rows, dataset.shape, model, seed, run)
+    embedding = run("embed", embed, fitted=fitted, rows=dataset.features)
+    tuned = run(
+        "finetune",
+        finetune,
+        settings=model.finetune,
+        fitted=fitted,
+        rows=dataset.features,
+        split=split and tuple(split),
+        seed=seed,
+    )
+    scores = run(
+        "evaluate",
+        evaluate,
+        scorers=scorers if model.epochs else [],  # an untrained code has nothing to show
+        dataset=dataset,
+        embedding=embedding,
+        seed=seed,
+        known=tuned | (fitted.health if model.epochs else {}),
+    )
+    notes = [*dataset.notes, *(remarks(fitted.health) if model.epochs else [])]
+    notes += [f"After fine-tuning: {note}" for note in remarks(tuned, "finetuned_")]
+    if split:
+        notes.append(f"Trained on {len(rows):,} rows. Classifiers met {len(split.test):,} others.")
+    return Outcome(dataset, embedding, scores, notes, autoencoder=fitted)
+
+
+def fit_autoencoder(
+    rows: np.ndarray, shape: tuple[int, ...] | None, model: Autoencoder, seed: int, run: Runner
+) -> FittedAutoencoder:
+    model.architecture(rows.shape[1], shape)  # refuse what cannot fit before any work
+    linked = run("graph", link, rows=rows, k=model.n_neighbors, distance=model.distance)
+    unsupervised = model.without_finetuning()  # so that its settings stay out of the cache key
+    return run("train", train, model=unsupervised, rows=rows, shape=shape, linked=linked, seed=seed)
+
+
+def remarks(health: dict[str, float], prefix: str = "") -> list[str]:
+    notes = []
+    if (clipped := health.get(f"{prefix}clipped_share", 0)) > 0.01:
+        notes.append(f"{clipped:.0%} of the rows reach the ball's edge. Lower the curvature.")
+    if health.get(f"{prefix}code_spread", 1) < 0.01:
+        notes.append("The code has collapsed. Lower the weights of the neighbour terms.")
+    return notes
+
+
+def link(context: Context, rows: np.ndarray, k: int, distance: str) -> Linked:
+    scaling = Scaling.fit(rows, directions=distance == "cosine")
+    points = scaling.apply(rows)
+    if len(points) > EXACT_UP_TO:
+        points = Pca(SEARCH_WIDTH).fit(points, None).encode(points, context)
+    return Linked(scaling, Neighbours.find(points, k, context.device))
+
+
+def train(
+    context: Context,
+    model: Autoencoder,
+    rows: np.ndarray,
+    shape: tuple[int, ...] | None,
+    linked: Linked,
+    seed: int,
+) -> FittedAutoencoder:
+    from energymap.training import autoencoder_loop  # Lightning takes seconds to import
+
+    plan = model.architecture(rows.shape[1], shape)
+    return autoencoder_loop.train(
+        model, plan, linked.scaling, rows, linked.neighbours, seed, context
+    )
+
+
+def embed(context: Context, fitted: FittedAutoencoder, rows: np.ndarray) -> np.ndarray:
+    return fitted.transform(rows, context)
+
+
+def finetune(
+    context: Context,
+    settings: FineTuning,
+    fitted: FittedAutoencoder,
+    rows: np.ndarray,
+    split: tuple[np.ndarray, ...] | None,
+    seed: int,
+) -> dict[str, float]:
+    if split is None or not settings.epochs:
+        return {}
+    from energymap.training.autoencoder_loop import fine_tune
+
+    seen, unseen, classes = Split(*split)
+    votes, health = fine_tune(
+        settings, fitted, rows[seen], classes[seen], rows[unseen], seed, context
+    )
+    scores = graded("finetuned", votes, classes[unseen])
+    return scores | {f"finetuned_{name}": value for name, value in health.items()}
+
+
+def evaluate(
+    context: Context,
+    scorers: list[Any],
+    dataset: Dataset,
+    embedding: np.ndarray,
+    seed: int,
+    known: dict[str, float],
+) -> dict[str, float]:
+    scores: dict[str, float] = {}
+    for scorer in scorers:
+        scores |= scorer.score(dataset, embedding, seed)
+    return scores | known | {"code_columns": embedding.shape[1]}

@@ -1,0 +1,156 @@
+"""The autoencoder's two trainings in Lightning: without labels, then with them."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from energymap.autoencoder.fitted import FittedAutoencoder, Scaling, blockwise, health, weights_of
+from energymap.autoencoder.model import Architecture, Classifier, Network
+from energymap.context import Context
+from energymap.geometry.heat import Neighbours
+from energymap.training.autoencoder import Autoencoder, FineTuning, Schedule
+from energymap.training.autoencoder_noise import disturb
+from energymap.training.matching_trainer import fit_quietly
+from energymap.training.stepped import Stepped, seeded
+
+CHECK_EVERY = 500  # steps between checkpoints
+WARM_UP = 0.1  # its share of the steps
+# Independent streams of random numbers.
+WEIGHTS, ORDER, BATCH = range(3)
+
+
+def train(
+    settings: Autoencoder,
+    architecture: Architecture,
+    scaling: Scaling,
+    rows: np.ndarray,
+    neighbours: Neighbours,
+    seed: int,
+    context: Context,
+) -> FittedAutoencoder:
+    with seeded(seed, WEIGHTS):
+        network = Network(architecture)
+        module = _Unsupervised(settings, network, scaling.apply(rows), seed, context)
+        module.data["near"] = torch.tensor(neighbours.rows)
+        module.data["w"] = torch.tensor(neighbours.weights, dtype=torch.float32)
+        found = module.fit()
+    return FittedAutoencoder(architecture, weights_of(network), scaling, found, settings, seed)
+
+
+def fine_tune(
+    settings: FineTuning,
+    fitted: FittedAutoencoder,
+    rows: np.ndarray,
+    classes: np.ndarray,
+    unseen: np.ndarray,
+    seed: int,
+    context: Context,
+) -> tuple[np.ndarray, dict[str, float]]:
+    """The probability of each class, counted from 0, for the `unseen` rows; and the health."""
+    scaling = fitted.scaling
+    with seeded(seed, WEIGHTS):
+        network = Classifier(fitted.network().encoder, fitted.code_width, int(classes.max()) + 1)
+        module = _Supervised(settings, network, scaling.apply(rows), seed, context)
+        mean = torch.tensor(scaling.centre / scaling.unit, dtype=torch.float32)
+        module.data |= {"classes": torch.tensor(classes), "mean": mean}
+        module.shape = fitted.architecture.shape
+        found = module.fit()
+    scores = blockwise(lambda block: network(context.tensor(scaling.apply(block))), unseen)
+    return torch.as_tensor(scores).double().softmax(dim=1).numpy(), found
+
+
+class _Training(Stepped):
+    ROWS_PER_DRAW = 1
+    RATE = "model.learning_rate"
+
+    def __init__(
+        self, settings: Schedule, network: nn.Module, rows: np.ndarray, seed: int, context: Context
+    ) -> None:
+        super().__init__("autoencoder", seed, context)
+        self.settings: Any = settings
+        self.network: Any = network
+        # Not buffers, which DDP would send again at every step.
+        self.data = {"rows": torch.as_tensor(rows)}
+        self.draws = min(settings.batch_size // self.ROWS_PER_DRAW, len(rows))
+        self.steps = settings.epochs * -(-len(rows) // settings.batch_size)
+        self.order: tuple[int, Tensor] | None = None
+        self.terms: list[dict[str, Tensor]] = []
+
+    def fit(self) -> dict[str, float]:
+        self.resume()
+        if self.done < self.steps:
+            fit_quietly(self, range(self.done, self.steps), self.context)
+        self.to(self.context.device).eval()
+        return self.check()
+
+    def optimiser(self) -> torch.optim.Optimizer:
+        decay = self.settings.weight_decay
+        return torch.optim.AdamW(
+            self.parameters(), betas=(0.9, 0.99), weight_decay=decay, fused=True
+        )
+
+    def on_train_start(self) -> None:
+        self.require_shares(self.draws * self.ROWS_PER_DRAW)
+        self.data = {name: values.to(self.device) for name, values in self.data.items()}
+
+    def training_step(self, step: int) -> Tensor:
+        ramp = min((step + 1) / (WARM_UP * self.steps), (1 - step / self.steps) / (1 - WARM_UP), 1)
+        self.adam.param_groups[0]["lr"] = self.settings.learning_rate * ramp
+        count = len(self.data["rows"])
+        turn, place = divmod(step, count // self.draws)
+        if self.order is None or self.order[0] != turn:
+            shuffle = self.generator(ORDER, turn)
+            self.order = turn, torch.randperm(count, generator=shuffle, device=self.device)
+        drawn = self.order[1][place * self.draws : (place + 1) * self.draws]
+        share = drawn[self.global_rank :: self.trainer.world_size]
+        terms = self.losses(share, self.generator(BATCH, step, self.global_rank))
+        self.terms.append({name: term.detach() for name, term in terms.items()})
+        return terms["loss"]
+
+    def losses(self, drawn: Tensor, generator: torch.Generator) -> dict[str, Tensor]:
+        raise NotImplementedError
+
+    def on_train_batch_end(self, outputs: Any, batch: int, batch_idx: int) -> None:
+        self.done = batch + 1
+        if self.done % CHECK_EVERY and self.done < self.steps:
+            return
+        means = {
+            name: float(torch.stack([terms[name] for terms in self.terms]).mean())
+            for name in self.terms[0]
+        }
+        self.terms.clear()
+        self.eval()
+        self.checkpoint(means | self.check(), self.RATE)
+        self.train()
+
+    def check(self) -> dict[str, float]:
+        rows = self.data["rows"]
+        return health(self.network.encoder, rows[:: len(rows) // 512 + 1].to(self.device))
+
+
+class _Unsupervised(_Training):
+    """Half of a batch is drawn, and the other half is one neighbour of each drawn row."""
+
+    ROWS_PER_DRAW = 2
+
+    def losses(self, drawn: Tensor, generator: torch.Generator) -> dict[str, Tensor]:
+        near, loss = self.data["near"], self.settings.loss
+        which = torch.randint(near.shape[1], drawn.shape, generator=generator, device=self.device)
+        rows = self.data["rows"].index_select(0, torch.cat([drawn, near[drawn, which]]))
+        terms = loss.terms(self.network, rows, self.data["w"][drawn, which])
+        return {"loss": loss.total(terms), **terms}
+
+
+class _Supervised(_Training):
+    RATE = "model.finetune.learning_rate"
+    shape: tuple[int, ...] | None
+
+    def losses(self, drawn: Tensor, generator: torch.Generator) -> dict[str, Tensor]:
+        rows = self.data["rows"].index_select(0, drawn)
+        scores = self.network(
+            disturb(rows, self.shape, self.data["mean"], self.settings, generator)
+        )
+        classes, smoothing = self.data["classes"][drawn], self.settings.smoothing
+        return {"loss": nn.functional.cross_entropy(scores, classes, label_smoothing=smoothing)}
