@@ -71,13 +71,13 @@ class Cache:
             return value, False
 
     def entries(self, stages: Collection[str] = ()) -> list[Entry]:
-        """Only folders named and locked as ours, so a mistaken root puts no other file at risk."""
-        found = [Entry(lock.with_suffix("")) for lock in sorted(self.root.glob("*/*.lock"))]
+        """Only folders that look like ours, so a mistaken root puts no other file at risk."""
+        found = map(Entry, sorted(self.root.glob("*/*/")))
         return [
             entry
             for entry in found
             if re.fullmatch(f"[0-9a-f]{{{KEY_LENGTH}}}", entry.folder.name)
-            and entry.folder.is_dir()
+            and (entry.result.is_file() or entry.checkpoints.is_dir())
             and (not stages or entry.stage in stages)
         ]
 

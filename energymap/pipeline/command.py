@@ -82,13 +82,14 @@ def _groups() -> str:
 def _run(arguments: Namespace) -> int:
     from energymap.pipeline import launch
 
+    own = list(map(launch.literal, arguments.overrides))
     with launch.composer(arguments.config_dir) as hydra:
         if arguments.repeat:
             from energymap.pipeline.repeat import overrides_to_repeat
 
-            overrides, data = overrides_to_repeat(arguments.run, arguments.overrides)
+            overrides, data = overrides_to_repeat(arguments.run, own)
         else:
-            overrides, data = launch.with_default_experiment(arguments.overrides), None
+            overrides, data = launch.with_default_experiment(own), None
         if arguments.cfg:
             shown = arguments.cfg, arguments.package, arguments.resolve
             hydra.show_cfg(launch.CONFIG, overrides, *shown)

@@ -18,7 +18,7 @@ def workspace(entity: str, project: str) -> Any:
     except ImportError as error:
         raise InputError("the dashboard needs: pip install wandb-workspaces") from error
 
-    sections = {
+    sections: dict[str, list[Any]] = {
         "Scores": [panels.BarPlot(title=name, metrics=[f"scores/{name}"]) for name in SCORES],
         "Maps": [panels.MediaBrowser(media_keys=[f"figures/{name}"]) for name in FIGURES],
         "Training": [panels.LinePlot(x="train/step", y=[f"train/{name}"]) for name in CURVES],

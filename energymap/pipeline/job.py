@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from energymap.data.dataset import Dataset
 from energymap.errors import InputError
@@ -23,9 +23,10 @@ from energymap.pipeline.runner import CachingRunner, Stopped
 from energymap.pipeline.saved import require_same_columns
 from energymap.pipeline.schemas import build, resolve
 from energymap.pipeline.tracking import Tracker
-from energymap.records import fingerprint, replacing
-from energymap.report.compare_runs import Run
-from energymap.training.signals import Interrupted, interruptible
+from energymap.records import fingerprint
+from energymap.report.compare_runs import FILE, Run
+from energymap.training.signals import Interrupted, interruptible, raise_if_interrupted
+from energymap.training.team import Place
 
 log = logging.getLogger(__name__)
 
@@ -45,9 +46,10 @@ class Job:
 
     def __call__(self, composed: DictConfig) -> float | None:
         config = resolve(composed)
-        if crew.follow_if_asked(build(config, "trainer")):
+        if Place.from_environment().rank and crew.follow_if_asked(build(config, "trainer")):
             return None
         run = self._describe(config)
+        results.begin(run, config)
         with job_log(run.folder, f"[{run.job}] " if self.group else ""), interruptible():
             try:
                 self._track(run, config)
@@ -73,7 +75,7 @@ class Job:
         }
         varying = [o for o in overrides if o.split("=")[0].lstrip("+") in self.varied]
         run = Run(
-            Path(hydra.runtime.output_dir),
+            Path(hydra.runtime.output_dir) / FILE,
             name=" ".join(varying) or f"{choices['dataset']} {choices['model']}",
             group=self.group,
             job=hydra.job.num if self.group else 0,
@@ -84,19 +86,15 @@ class Job:
             directory=os.getcwd(),
             environment=provenance.environment(),
         )
-        with suppress(InputError):  # an earlier run's files, which this one's will replace
-            run.files = Run.open(run.folder).files
         return run
 
     def _track(self, run: Run, config: dict[str, Any]) -> None:
-        run.save()
-        with replacing(run.folder / "config.yaml") as partial:
-            OmegaConf.save(config, partial)
         tracked = config | {"choices": run.choices}
         with build(config, "logger").track(run.folder, run.name, run.group, tracked) as tracker:
             try:
                 self._execute(run, config, tracker)
             except Exception as error:
+                raise_if_interrupted()
                 _note_failure(run, error)  # while W&B still records the console
                 tracker.summarise({"error": run.error})
                 raise
@@ -129,15 +127,17 @@ class Job:
             run.stages = runner.timings
             try:
                 outcome = request.run(runner)
-            except Stopped:
+            except Stopped as stop:
                 run.status = "stopped"
+                if request.last == "evaluate":
+                    run.scores = _storable(stop.args[0])
                 tracker.summarise(_summary(run))
                 log.info(
                     "Stopped after %s. The cache keeps the result for a later run.", request.last
                 )
                 return
-            results.write(runner, outcome, run)
-        run.scores = {k: float(v) if isfinite(v) else None for k, v in outcome.scores.items()}
+            results.write(runner, outcome, run, config)
+        run.scores = _storable(outcome.scores)
         tracker.summarise(_summary(run))
         tracker.publish(run.folder)
         objective = config["objective"]
@@ -157,6 +157,10 @@ def _note_failure(run: Run, error: Exception) -> None:
     run.status, run.error = "failed", message or f"{type(error).__name__}: {error}"
     log.log(logging.DEBUG if message else logging.ERROR, "%s", traceback.format_exc().rstrip())
     log.error("Error: %s", run.error)
+
+
+def _storable(scores: dict[str, float]) -> dict[str, float | None]:
+    return {name: float(score) if isfinite(score) else None for name, score in scores.items()}
 
 
 def _summary(run: Run) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins
+from hydra.errors import OverrideParseException
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
@@ -58,6 +59,18 @@ def _check_config_dir(folder: Path) -> None:
 
 def keys(overrides: list[str]) -> list[str]:
     return [item.key_or_group for item in OverridesParser.create().parse_overrides(overrides)]
+
+
+def literal(word: str) -> str:
+    """Quote a value that Hydra's grammar rejects, such as the path `données (2).csv`."""
+    try:
+        keys([word])
+    except OverrideParseException:
+        key, equals, value = word.partition("=")
+        if not equals:
+            raise InputError(f"{word} is neither a command nor KEY=VALUE: see --help") from None
+        return f"{key}={quote(value)}"
+    return word
 
 
 def with_default_experiment(overrides: list[str]) -> list[str]:
@@ -102,7 +115,13 @@ def _sweep(
 ) -> int:
     from energymap.pipeline.job import Job, JobFailed
     from energymap.pipeline.sweep_table import report_sweep
+    from energymap.training.team import Place
 
+    if Place.from_environment().size > 1:
+        raise InputError(
+            "srun or torchrun would start this sweep once in each process. Start it once, with "
+            "hydra/launcher=submitit_slurm or trainer.devices=N."
+        )
     folder = Path(str(preview.hydra.sweep.dir))  # its time stamp is pinned below
     sweeper = preview.hydra.sweeper
     extra = ["hydra.mode=MULTIRUN", f"hydra.sweep.dir={quote(folder)}"]

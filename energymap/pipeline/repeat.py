@@ -8,7 +8,7 @@ from hydra.core.config_store import ConfigStore
 from energymap.catalog import SCHEMA
 from energymap.pipeline.launch import keys, quote
 from energymap.pipeline.schemas import TARGET
-from energymap.report.compare_runs import Run
+from energymap.report.compare_runs import CONFIG_FILE, Run
 
 # Ends the name of an option that holds a run's recorded values.
 REPEATED = "__repeated"
@@ -20,7 +20,7 @@ def overrides_to_repeat(folder: Path, own: list[str]) -> tuple[list[str], str | 
     Where the run was logged and stored is not repeated, so a folder cannot turn W&B online.
     """
     run = Run.open(folder)
-    config = yaml.safe_load((folder / "config.yaml").read_text(encoding="utf-8"))
+    config = yaml.safe_load((folder / CONFIG_FILE).read_text(encoding="utf-8"))
     recorded = {"seed": str(config["seed"])}
     if config["saved"] is not None:
         recorded["saved"] = quote(_locate(config["saved"], run))

@@ -1,18 +1,21 @@
-"""The report stage, whose files pass through the cache on their way to a run's folder."""
+"""A run's folder. The report stage's files reach it through the cache."""
 
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from omegaconf import OmegaConf
 
 from energymap.context import Context
 from energymap.errors import InputError
 from energymap.records import replacing
-from energymap.report.compare_runs import Run
+from energymap.report.compare_runs import ATTEMPT, CONFIG_FILE, FILE, Run
 from energymap.stages.outcome import Outcome, write_outcome
 from energymap.stages.runner import Runner
+
+OUR_NAMES = (CONFIG_FILE, "embedding.csv", "metrics.json", "report.html", "figures", "model")
 
 Files = dict[str, np.ndarray]  # the bytes of each relative path
 
@@ -21,7 +24,29 @@ class Unfinished(Exception):
     """Its cause stopped the report, after the files in its argument had been written."""
 
 
-def write(runner: Runner, outcome: Outcome, run: Run) -> None:
+def begin(run: Run, config: dict[str, Any]) -> None:
+    """Mark the folder as this run's, unless an earlier run's results must stay whole meanwhile."""
+    if run.path.exists():
+        with suppress(InputError):
+            run.files = Run.open(run.folder).files
+    elif taken := [name for name in OUR_NAMES if (run.folder / name).exists()]:
+        raise InputError(f"a run would overwrite {run.folder / taken[0]}: choose another folder")
+    if run.files:
+        run.path = run.folder / ATTEMPT
+        run.save()
+    else:
+        _claim(run, config)
+
+
+def _claim(run: Run, config: dict[str, Any]) -> None:
+    run.path = run.folder / FILE
+    run.save()
+    with replacing(run.folder / CONFIG_FILE) as partial:
+        OmegaConf.save(config, partial)
+    (run.folder / ATTEMPT).unlink(missing_ok=True)
+
+
+def write(runner: Runner, outcome: Outcome, run: Run, config: dict[str, Any]) -> None:
     try:
         files = runner("report", report, outcome=vars(outcome), config=run.settings)
     except Unfinished as failure:
@@ -29,6 +54,7 @@ def write(runner: Runner, outcome: Outcome, run: Run) -> None:
             _deliver(failure.args[0], run)
         raise failure.__cause__ or failure from None
     _deliver(files, run)
+    _claim(run, config)
 
 
 def report(context: Context, outcome: dict[str, Any], config: dict[str, Any]) -> Files:

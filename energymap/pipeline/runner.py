@@ -3,12 +3,16 @@
 import logging
 import time
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+from energymap import __version__, records
+from energymap.errors import InputError
 from energymap.pipeline.cache import Cache
 from energymap.pipeline.crew import Crew
-from energymap.pipeline.provenance import PRESENTATION, foreign_sources, source_digest
+from energymap.pipeline.sources import code_digest
 from energymap.pipeline.tracking import Tracker
 from energymap.records import fingerprint
 from energymap.stages.runner import Runner
@@ -18,10 +22,30 @@ from energymap.training.signals import raise_if_interrupted
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+TRAINING = ("train", "finetune")  # the stages that the trainer's precision affects
 
 
 class Stopped(Exception):
-    """The last stage that the user asked for is done."""
+    """The last stage that the user asked for is done. The argument is its result."""
+
+
+class _Curve:
+    """What a stage logs, kept with its checkpoints so that a resumed run's curves are whole."""
+
+    def __init__(self, path: Path, show: Callable[[dict[str, float], int], None]) -> None:
+        self.path, self.show = path, show
+        self.points: list[tuple[dict[str, float], int]] = []
+        with suppress(InputError):
+            self.points = records.read(path)
+        for point in self.points:
+            show(*point)
+
+    def add(self, values: Mapping[str, float], step: int) -> None:
+        point = {key: float(value) for key, value in values.items()}, step
+        if point not in self.points:  # logged, then killed before the checkpoint
+            self.points.append(point)
+            records.write(self.points, self.path)
+            self.show(*point)
 
 
 class CachingRunner(Runner):
@@ -53,20 +77,15 @@ class CachingRunner(Runner):
         log.info("%-10s %s", name, "cached" if cached else f"{seconds:.1f} s")
         raise_if_interrupted()
         if name == self.last:
-            raise Stopped
+            raise Stopped(result)
         return result
 
     def _fetch(self, name: str, stage: Callable[..., T], inputs: dict[str, Any]) -> tuple[T, bool]:
-        curve: list[tuple[dict[str, float], int]] = []
-
-        def note(values: Mapping[str, float], step: int) -> None:
-            curve.append(({key: float(value) for key, value in values.items()}, step))
-            self.tracker.curve(name, *curve[-1])
-
         def compute(checkpoints: Path) -> Any:
-            result = self.crew.run(name, stage, inputs, checkpoints, note)
+            curve = _Curve(checkpoints / "curve.safetensors", partial(self.tracker.curve, name))
+            result = self.crew.run(name, stage, inputs, checkpoints, curve.add)
             raise_if_interrupted()
-            return result, curve
+            return result, curve.points
 
         # A sweep forces a stage once, not once for each job.
         newer_than = self.launched if name in self.force else 0
@@ -82,9 +101,9 @@ class CachingRunner(Runner):
             {
                 "stage": f"{name} {stage.__module__}.{stage.__qualname__}",
                 "inputs": dict(sorted(inputs.items())),
-                "code": source_digest(() if name == "report" else PRESENTATION),
-                "user's code": foreign_sources(inputs),
+                "code": code_digest(stage, inputs),
+                "version": __version__,
                 "device": hardware.device_type(),
-                "precision": hardware.training_precision() if name == "train" else None,
+                "precision": hardware.training_precision() if name in TRAINING else None,
             }
         )

@@ -33,6 +33,7 @@ def _transform_parser() -> ArgumentParser:
     add("file", type=Path, help="rows with the columns that the map was fitted to")
     add("overrides", nargs="*", metavar="dataset.KEY=VALUE", help="how to read the file")
     add("-o", "--out", type=Path, required=True, help="a new CSV file")
+    add("-cd", "--config-dir", type=Path, help="with model=NAME, if the energy is your own")
     parser.set_defaults(action=_transform)
     return parser
 
@@ -40,7 +41,9 @@ def _transform_parser() -> ArgumentParser:
 def _transform(arguments: Namespace) -> None:
     from energymap.pipeline.transform import place_file
 
-    count = place_file(arguments.run, arguments.file, arguments.overrides, arguments.out)
+    count = place_file(
+        arguments.run, arguments.file, arguments.overrides, arguments.out, arguments.config_dir
+    )
     print(f"Wrote {count:,} rows to {arguments.out}")
 
 

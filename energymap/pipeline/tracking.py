@@ -70,7 +70,7 @@ class Wandb(Record):
                     config=config,
                     project=self.project,
                     entity=self.entity,
-                    settings=wandb.Settings(mode=self.mode, silent=True),
+                    settings={"mode": self.mode, "silent": True},
                 )
             except wandb.Error as error:
                 raise InputError(f"W&B did not start: {error}") from error

@@ -9,7 +9,7 @@ from energymap.context import Context
 from energymap.data.assembly import READERS
 from energymap.data.tables import read_parquet, read_text
 from energymap.errors import InputError
-from energymap.pipeline.launch import CONFIG, composer, keys, quote
+from energymap.pipeline.launch import CONFIG, composer, keys, literal, quote
 from energymap.pipeline.saved import open_model, run_of
 from energymap.pipeline.schemas import build, resolve
 from energymap.report.files import write_embedding
@@ -18,13 +18,16 @@ from energymap.report.files import write_embedding
 INHERITED = ("image_size", "image_shape", "log_counts")
 
 
-def place_file(folder: Path, file: Path, overrides: list[str], out: Path) -> int:
+def place_file(
+    folder: Path, file: Path, overrides: list[str], out: Path, config_dir: Path | None
+) -> int:
     if out.exists():
         raise InputError(f"{out} exists already: name a new file")
-    fitted, own = open_model(folder), keys(overrides)
-    with composer() as hydra:
+    overrides = list(map(literal, overrides))
+    with composer(config_dir) as hydra:
         chosen = ["dataset=file", f"dataset.path={quote(file)}", *overrides]
         config = resolve(hydra.compose_config(CONFIG, chosen, RunMode.RUN))
+    fitted, own = open_model(folder), keys(overrides)
     for key, value in _as_fitted(folder, file).items():
         if f"dataset.{key}" not in own:
             config["dataset"][key] = value

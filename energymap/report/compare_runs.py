@@ -10,11 +10,14 @@ from energymap.errors import InputError
 from energymap.records import replacing
 
 FILE = "run.json"
+CONFIG_FILE = "config.yaml"
+# A job in a folder that holds an earlier result keeps its record here, until it has its own.
+ATTEMPT = "attempt.json"
 
 
 @dataclass
 class Run:
-    folder: Path
+    path: Path
     name: str
     group: str | None = None
     job: int = 0
@@ -33,24 +36,29 @@ class Run:
     files: list[str] = field(default_factory=list)
     environment: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
     def save(self) -> None:
-        content = {key: value for key, value in asdict(self).items() if key != "folder"}
-        with replacing(self.folder / FILE) as partial:
+        content = {key: value for key, value in asdict(self).items() if key != "path"}
+        with replacing(self.path) as partial:
             partial.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
 
     @classmethod
-    def open(cls, folder: Path) -> "Run":
+    def open(cls, folder: Path, file: str = FILE) -> "Run":
         try:
-            return cls(folder, **json.loads((folder / FILE).read_text(encoding="utf-8")))
+            return cls(folder / file, **json.loads((folder / file).read_text(encoding="utf-8")))
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"{folder} is not a run's folder: {error}") from error
 
 
 def find_runs(folders: Iterable[Path]) -> list[Run]:
     """Every run in or under the folders, oldest first."""
-    found = {}
+    found: dict[Path, Path] = {}
     for folder in folders:
         if not folder.is_dir():
             raise InputError(f"there is no folder {folder}")
-        found |= {path.parent.resolve(): path.parent for path in folder.rglob(FILE)}
-    return sorted(map(Run.open, found.values()), key=lambda run: (run.launched, run.job))
+        found |= {path.resolve(): path for file in (FILE, ATTEMPT) for path in folder.rglob(file)}
+    runs = [Run.open(path.parent, path.name) for path in found.values()]
+    return sorted(runs, key=lambda run: (run.launched, run.job))

@@ -70,7 +70,7 @@ class StageContext(Context):
     ) -> None:
         self.place = team.place if team else Place()
         kind = hardware.device_type()
-        device = torch.device(kind, self.place.local_rank if kind == "cuda" else None)
+        device = f"cuda:{self.place.local_rank}" if kind == "cuda" else kind
         super().__init__(device, hardware.progress and self.place.rank == 0)
         self.hardware, self.checkpoints, self.team = hardware, checkpoints, team
         self._log = log

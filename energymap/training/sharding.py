@@ -66,7 +66,7 @@ class Started(LightningEnvironment):
 class Relay(Logger):
     """Passes what a module logs with `self.log` on to the job's tracker."""
 
-    name, version = "energymap", 0
+    name, version = "energymap", None
 
     def __init__(self, log: Callable[[Mapping[str, float], int], None]) -> None:
         super().__init__()
@@ -93,7 +93,7 @@ class Batches(LightningModule):
 
 def run_batches(work: Callable[[int], None], batches: list[int], options: dict[str, Any]) -> None:
     """Do this rank's batches, in the precision of their own tensors."""
-    fixed = {"precision": "32-true", "enable_progress_bar": False, "logger": False}
+    fixed: dict[str, Any] = {"precision": "32-true", "enable_progress_bar": False, "logger": False}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="pytorch_lightning")
         trainer = Trainer(
