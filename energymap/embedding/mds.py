@@ -8,7 +8,7 @@ landmark is its row of V L^(1/2).
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh
+from scipy.sparse import csr_array
 
 from energymap.errors import require_count
 from energymap.records import Record
@@ -33,23 +33,45 @@ class Triangulation(Record):
         return float(np.maximum(-self.eigenvalues, 0).sum() / total) if total else 0.0
 
 
+def triangulate(between: np.ndarray, n_components: int) -> Triangulation:
+    """From the landmarks' distances (m, m). Axes without a positive eigenvalue are zero."""
+    squares = np.square((between + between.T) / 2, dtype=np.float64)
+    means = squares.mean(axis=0)
+    spectrum, vectors = np.linalg.eigh(-(squares - means - means[:, None] + means.mean()) / 2)
+    spectrum, vectors = spectrum[::-1], vectors[:, ::-1]
+    kept = min(n_components, int((spectrum > _ZERO * abs(spectrum[0])).sum()))
+    axes = vectors[:, :kept]
+    # The first landmark well off an axis's centre fixes its sign, whatever the solver chose.
+    lead = (np.abs(axes) > 0.3 * np.abs(axes).max(axis=0)).argmax(axis=0)
+    projector = np.zeros((len(between), n_components))
+    projector[:, :kept] = axes * np.sign(axes[lead, range(kept)]) / (2 * spectrum[:kept] ** 0.5)
+    return Triangulation(means, projector, spectrum.copy())
+
+
+@dataclass(eq=False)
+class Layout(Record):
+    """The coordinates of the points fitted, and the rule that places others."""
+
+    coordinates: np.ndarray  # (n, n_components)
+    triangulation: Triangulation
+
+    def place(self, distances: np.ndarray, near: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """From distances (m, q) to the landmarks, and edges (q, k) to fitted points."""
+        return self.triangulation.place(distances)
+
+
 @dataclass(eq=False)
 class ClassicalMds(Record):
+    """Every option of the `embed` group starts from this one's map."""
+
     n_components: int = 2
 
     def __post_init__(self) -> None:
         require_count("n_components", self.n_components)
 
-    def fit(self, between: np.ndarray) -> Triangulation:
-        """From the landmarks' distances (m, m). Axes without a positive eigenvalue are zero."""
-        squares = np.square((between + between.T) / 2, dtype=np.float64)
-        means = squares.mean(axis=0)
-        spectrum, vectors = eigh(-(squares - means - means[:, None] + means.mean()) / 2)
-        spectrum, vectors = spectrum[::-1], vectors[:, ::-1]
-        kept = min(self.n_components, int((spectrum > _ZERO * abs(spectrum[0])).sum()))
-        axes = vectors[:, :kept]
-        # The first landmark well off an axis's centre fixes its sign, whatever the solver chose.
-        lead = (np.abs(axes) > 0.3 * np.abs(axes).max(axis=0)).argmax(axis=0)
-        projector = np.zeros((len(between), self.n_components))
-        projector[:, :kept] = axes * np.sign(axes[lead, range(kept)]) / (2 * spectrum[:kept] ** 0.5)
-        return Triangulation(means, projector, spectrum.copy())
+    def fit(
+        self, distances: np.ndarray, landmarks: np.ndarray, edges: csr_array, seed: int
+    ) -> Layout:
+        """From distances (m, n) to the `landmarks` (m,), and the graph's weights (n, n)."""
+        triangulation = triangulate(distances[:, landmarks], self.n_components)
+        return Layout(triangulation.place(distances), triangulation)

@@ -7,18 +7,22 @@ import numpy as np
 from energymap.context import Context
 from energymap.energies.base import Cloud
 from energymap.errors import require_count, require_positive
-from energymap.geometry.kernels import KernelSum, cell_means, neighbour_spacing, sample
+from energymap.geometry.kernels import KernelSum
+from energymap.geometry.neighbours import Index, spans
+from energymap.geometry.sampling import bandwidth_covering, cell_means, sample
 from energymap.records import Record
 
 _POINTS_PER_CENTRE = 32  # more would cost time and barely steady the weights
 _RESOLVED = 2  # points a centre can stand for before the bandwidth stops shrinking with n
+_COVERED = 8  # neighbours under a kernel: the fewest at which a sampled surface has no holes
 
 
 @dataclass(eq=False)
 class KernelDensity(Record):
-    """The bandwidth is half the median distance to the tenth neighbour.
+    """By default each kernel's width follows the spacing of the points around it.
 
-    That is the narrowest kernel under which a sampled surface has no holes.
+    Kernels keep their height as they widen, so sparse data is as low in energy as dense data,
+    and a gap is not. A given `bandwidth` makes it the textbook estimate, with one width.
     """
 
     bandwidth: float | None = None  # in the points' units
@@ -32,6 +36,13 @@ class KernelDensity(Record):
     def fit(self, cloud: Cloud, seed: int, context: Context) -> KernelSum:
         points = sample(cloud.points, _POINTS_PER_CENTRE * self.centres, seed)
         centres, counts = cell_means(points, self.centres, seed)
+        log_weights = np.log(counts / len(points))
+        if self.bandwidth is not None:
+            return KernelSum(centres, log_weights, self.bandwidth)
         resolved = sample(points, _RESOLVED * self.centres, seed)
-        bandwidth = self.bandwidth or neighbour_spacing(resolved, 10) / 2
-        return KernelSum(centres, np.log(counts / len(points)), bandwidth)
+        index = Index(resolved)
+        radius = spans(resolved, resolved, index.search(resolved, 11)[:, -1:])[:, 0]
+        # The median over a wide ring, so that a stray point gets its neighbours' width.
+        widths = np.median(radius[index.search(centres, 30)], axis=1) / np.median(radius)
+        bandwidth = bandwidth_covering(resolved, _COVERED)
+        return KernelSum(centres, log_weights, bandwidth, widths.clip(0.3, 2))

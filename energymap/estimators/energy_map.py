@@ -136,7 +136,7 @@ class EnergyMap(Transformer):
 
     @property
     def negative_share_(self) -> float:
-        return self.map_.embedded.triangulation.negative_share
+        return self.map_.embedded.layout.triangulation.negative_share
 
     @property
     def _landmark_rows(self) -> np.ndarray:

@@ -7,8 +7,8 @@ from scipy.stats import spearmanr
 
 from energymap.data.dataset import Dataset
 from energymap.errors import require_count
-from energymap.geometry.kernels import sample
 from energymap.geometry.neighbours import Index
+from energymap.geometry.sampling import sample
 from energymap.records import Record
 
 

@@ -18,13 +18,17 @@ from torch import Tensor
 
 from energymap.context import Context
 from energymap.errors import require_positive
-from energymap.geometry.kernels import KernelSum, sample
+from energymap.geometry.kernels import KernelSum
 from energymap.geometry.metric import PROBES, EnergyMetric, Form, Function, energies, midpoints
+from energymap.geometry.neighbours import Index
+from energymap.geometry.sampling import bandwidth_covering, sample
 from energymap.records import Record
 
 _TREND_CENTRES = 256
 _TREND_SHARE = 0.05  # of the data, that the level at a point is averaged over
 _CEILING = 1e4  # on sqrt(g), approached smoothly
+_DENSITY_SPREAD = 0.25
+_NEAR = 5
 _STRICT_FOOT = 0.4
 _GAP_IN_SPREADS = 12  # on a regular grid the data has no spread, so the gap to midpoints gives one
 
@@ -64,8 +68,8 @@ class BarrierMetric(EnergyMetric):
 
 @dataclass(eq=False)
 class Barrier(Form):
-    measure: str = "euclidean"
-    foot: float = 4.0  # the excess at which a step costs double, in spreads
+    measure: str = "surface"
+    foot: float = 6.0  # the excess at which a step costs double, in spreads
     steepness: float = 1.3  # the log of the factor by which each further spread multiplies that
 
     def __post_init__(self) -> None:
@@ -76,7 +80,7 @@ class Barrier(Form):
     def calibrate(
         self, energy: Function, points: np.ndarray, seed: int, context: Context
     ) -> BarrierMetric:
-        probes, between = sample(points, PROBES, seed), midpoints(points, seed)
+        probes, between = _footholds(points, seed), midpoints(points, seed)
         on = energies(energy, probes, context)
         trend = _fit_trend(probes, on, seed)
         on = on - energies(trend, probes, context)
@@ -84,13 +88,27 @@ class Barrier(Form):
         typical = float(np.median(on))
         gap = np.quantile(off, 0.75) - typical
         spread = max(_spread(on), gap / _GAP_IN_SPREADS, 1e-3 * trend.unit)
+        if isinstance(energy, KernelSum):
+            spread = _DENSITY_SPREAD
         return BarrierMetric(energy, trend, typical, float(spread), self.foot, self.steepness)
+
+
+def _footholds(points: np.ndarray, seed: int) -> np.ndarray:
+    """Midpoints of near neighbours: where a path must be free to pass.
+
+    In many dimensions an energy has a pit at each point that it was fitted to, so the points
+    themselves would set the level too low.
+    """
+    pool = sample(points, 4 * PROBES, seed)
+    probes = sample(pool, PROBES, seed)
+    near = Index(pool).search(probes, _NEAR + 1)[:, 1:]
+    return (probes + pool[near[np.arange(len(near)), np.arange(len(near)) % near.shape[1]]]) / 2
 
 
 def _fit_trend(probes: np.ndarray, levels: np.ndarray, seed: int) -> Trend:
     centres = sample(probes, _TREND_CENTRES, seed)
     squares = cdist(probes, centres, "sqeuclidean")
-    bandwidth = _bandwidth(squares[:: len(squares) // 256 + 1])
+    bandwidth = bandwidth_covering(centres, max(_TREND_SHARE * len(centres), 8))
     cell = squares.argmin(axis=1)
     kernels = np.exp((squares.min(axis=1, keepdims=True) - squares) / (2 * bandwidth**2))
     trust = np.ones(len(probes))
@@ -104,18 +122,6 @@ def _fit_trend(probes: np.ndarray, levels: np.ndarray, seed: int) -> Trend:
     lowest = float(means.min() - unit)
     weighted = KernelSum(centres, np.log(weights * (means - lowest) / unit), bandwidth)
     return Trend(weighted, KernelSum(centres, np.log(weights), bandwidth), lowest, unit)
-
-
-def _bandwidth(squares: np.ndarray) -> float:
-    """Such that a typical point's kernel covers a fixed share of the centres, in any dimension."""
-    squares = np.sort(squares, axis=1)[:, 1:]  # a probe may be a centre itself
-    wanted = max(_TREND_SHARE * squares.shape[1], 8)
-    low, high = np.log(np.median(squares[:, -1])) + np.array([-25.0, 0.0])
-    for _ in range(14):
-        kernels = np.exp(((squares[:, :1] - squares) / (2 * exp((low + high) / 2))).clip(-40))
-        covered = np.median(kernels.sum(axis=1) ** 2 / np.square(kernels).sum(axis=1))
-        low, high = (low, (low + high) / 2) if covered > wanted else ((low + high) / 2, high)
-    return exp(high / 2)
 
 
 def _spread(values: np.ndarray) -> float:

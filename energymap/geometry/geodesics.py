@@ -10,7 +10,7 @@ from torch import Tensor
 from energymap.context import Context
 from energymap.errors import InputError
 from energymap.geometry.distinct import distinct_rows
-from energymap.geometry.graph import Graph, KnnGraph, edge_lengths, require_sound
+from energymap.geometry.graph import KnnGraph, require_sound
 from energymap.geometry.length import Metric, values
 from energymap.geometry.newton import Newton
 from energymap.geometry.routes import find_routes
@@ -55,7 +55,7 @@ def geodesics(
         first, node = distinct_rows(every)
         context = Context(starts.device)
         graph = KnnGraph(n_neighbors).build(every[first], metric, context)
-        routes = find_routes(graph.matrix(), *node[: 2 * len(starts)].reshape(2, -1))
+        routes = find_routes(graph, *node[: 2 * len(starts)].reshape(2, -1))
         found = solve_all(
             solver, metric, context.tensor(graph.points), routes.nodes, routes.lengths
         )
@@ -97,27 +97,3 @@ def _points(name: str, given: Any) -> Tensor:
         row, column = (~points.isfinite()).nonzero()[0].tolist()
         raise InputError(f"{name}[{row}, {column}] is {points[row, column].item()}")
     return points if points.dtype in (torch.float32, torch.float64) else points.float()
-
-
-def through_graph(
-    solver: Solver,
-    metric: Metric,
-    graph: Graph,
-    queries: np.ndarray,
-    near: np.ndarray,
-    context: Context,
-) -> Geodesics:
-    """Between the two halves of `queries`, each joined to its `near` (2 pairs, k) nodes.
-
-    Every query has a node for leaving or for arriving only, so no pair is routed through another.
-    """
-    n, pairs = len(graph.points), len(queries) // 2
-    points = np.concatenate([graph.points, queries.astype(graph.points.dtype)])
-    joins = np.stack([n + np.arange(len(queries)).repeat(near.shape[1]), near.ravel()], axis=1)
-    used, local = np.unique(joins, return_inverse=True)
-    weights = edge_lengths(points[used], local.reshape(joins.shape), metric, context)
-    arriving = joins[:, 0] >= n + pairs
-    joins[arriving] = joins[arriving, ::-1]
-    matrix = graph.matrix(joins, weights, len(points))
-    routes = find_routes(matrix, n + np.arange(pairs), n + pairs + np.arange(pairs))
-    return solve_all(solver, metric, context.tensor(points), routes.nodes, routes.lengths)

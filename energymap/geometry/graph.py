@@ -26,23 +26,28 @@ class Graph(Record):
     spans: np.ndarray  # (E,) Euclidean lengths
     pieces: int  # how many parts the neighbour edges formed before they were bridged
     vetoed: int = 0  # how many edges were removed as shortcuts
+    scales: np.ndarray | None = None  # (n,): the unit in which routes count length at each point
 
-    def matrix(
-        self, one_way: np.ndarray | None = None, weights: np.ndarray | None = None, size: int = 0
-    ) -> csr_array:
-        """The weights by pair of nodes, with any `one_way` edges among `size` nodes in all."""
-        ends, lengths = [self.edges, self.edges[:, ::-1]], [self.weights, self.weights]
-        if one_way is not None and weights is not None:
-            ends, lengths = [*ends, one_way], [*lengths, weights]
-        pairs = tuple(np.concatenate(ends).astype(np.int32).T)
-        return csr_array((np.concatenate(lengths), pairs), shape=(size or len(self.points),) * 2)
+    def matrix(self, lengths: np.ndarray | None = None) -> csr_array:
+        """`lengths` (E,) by pair of nodes, in both directions. By default, what routes minimise."""
+        lengths = self.scaled(self.weights) if lengths is None else lengths
+        ends = np.concatenate([self.edges, self.edges[:, ::-1]]).astype(np.int32)
+        return csr_array((np.tile(lengths, 2), tuple(ends.T)), shape=(len(self.points),) * 2)
+
+    def scaled(self, lengths: np.ndarray) -> np.ndarray:
+        return lengths if self.scales is None else lengths / self.scales[self.edges].prod(1) ** 0.5
+
+    def spacing(self) -> np.ndarray:
+        """The mean Euclidean length of each point's edges."""
+        ends = self.edges.ravel()
+        return np.bincount(ends, self.spans.repeat(2)) / np.bincount(ends)
 
 
 @dataclass(eq=False)
 class KnnGraph(Record):
     """Joins each point to its nearest neighbours, and bridges what that leaves apart."""
 
-    n_neighbors: int = 15
+    n_neighbors: int = 20
     search: str = "auto"  # faiss, torch, or auto: FAISS where it is installed and safe
 
     def __post_init__(self) -> None:

@@ -11,8 +11,9 @@ import numpy as np
 
 from energymap.errors import InputError, require_choice, require_count
 from energymap.geometry.graph import Graph
-from energymap.geometry.kernels import farthest, sample
 from energymap.geometry.routes import Routes, find_routes, route_tables
+from energymap.geometry.sampling import farthest, sample
+from energymap.geometry.surface import strays, unflatness
 from energymap.records import Record
 
 _DEFAULT_CELLS = 1_000_000
@@ -35,7 +36,7 @@ class Routing(Record):
 class Landmarks(Record):
     # None takes every point up to 1,000, then fewer as the points grow, down to 64.
     landmarks: int | None = None
-    anchors: int = 32  # the routes between all pairs of these are refined
+    anchors: int = 24  # the routes between all pairs of these are refined
     start: str = "graph"  # or straight: refinement starts from straight lines
 
     def __post_init__(self) -> None:
@@ -61,15 +62,14 @@ class Landmarks(Record):
             )
         return count
 
-    def route(self, graph: Graph, plain: bool, seed: int) -> Routing:
+    def route(self, graph: Graph, measure: str, seed: int) -> Routing:
         n = len(graph.points)
-        landmarks = sample(np.arange(n), self.count(n), seed)
-        costs, distances = route_tables(graph, landmarks, graph.spans if plain else None)
+        fit = np.flatnonzero(~strays(graph)) if measure == "surface" else np.arange(n)
+        landmarks = sample(fit, self.count(n), seed)
+        costs, distances = route_tables(graph, landmarks, measure != "riemannian")
         anchors = _spread(distances[:, landmarks], self.anchors, seed)
         starts, ends = landmarks[anchors][np.stack(np.triu_indices(len(anchors), 1))]
-        return Routing(
-            landmarks, costs, distances, anchors, find_routes(graph.matrix(), starts, ends)
-        )
+        return Routing(landmarks, costs, distances, anchors, find_routes(graph, starts, ends))
 
 
 @dataclass(eq=False)
@@ -78,22 +78,37 @@ class Correction(Record):
     ratios: np.ndarray  # (m, a): refined over graph distance, from each landmark to each anchor
 
     @classmethod
-    def fit(cls, routing: Routing, refined: np.ndarray) -> "Correction":
-        """From the refined distances (pairs,) between anchors."""
+    def fit(cls, routing: Routing, shrinkage: np.ndarray) -> "Correction":
+        """From the ratios (pairs,) of refined to graph distance between anchors."""
         from_anchors = routing.distances[routing.anchors][:, routing.landmarks]
         between = from_anchors[:, routing.anchors]
         upper = np.triu_indices(len(between), 1)
         ratios = np.zeros_like(between)
-        ratios[upper] = refined / between[upper]
+        ratios[upper] = shrinkage
         ratios += ratios.T
         # Around one anchor, distances shrink as those to the nearest other anchors did.
         np.fill_diagonal(between, np.inf)
         np.fill_diagonal(ratios, (_nearness(between) * ratios).sum(axis=0))
         return cls(routing.anchors, _nearness(from_anchors).T @ ratios)
 
+    @classmethod
+    def flattest(cls, routing: Routing, shrinkage: np.ndarray) -> "Correction | None":
+        """All of the correction, a part or none: whichever leaves the distances flattest.
+
+        A path can be no better than its energy, and a rough or blurred one misleads it.
+        """
+        some = sample(np.arange(len(routing.landmarks)), 150, 0)
+        before = routing.distances[:, routing.landmarks[some]]
+        options = [*(cls.fit(routing, shrinkage**power) for power in (1, 0.5, 0.25)), None]
+        return min(options, key=lambda option: unflatness(corrected(before, option)[some]))
+
     def apply(self, distances: np.ndarray) -> np.ndarray:
         """Correct graph distances (m, n), each column by itself."""
         return distances * (self.ratios @ _nearness(distances[self.anchors]))
+
+
+def corrected(distances: np.ndarray, correction: Correction | None) -> np.ndarray:
+    return distances if correction is None else correction.apply(distances)
 
 
 def _nearness(distances: np.ndarray) -> np.ndarray:

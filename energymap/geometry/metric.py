@@ -12,8 +12,8 @@ from torch.nn.functional import softplus
 
 from energymap.context import Context
 from energymap.errors import InputError, require_choice, require_positive
-from energymap.geometry.kernels import sample
 from energymap.geometry.length import values
+from energymap.geometry.sampling import sample
 from energymap.records import Record
 
 Function = Callable[[Tensor], Tensor]
@@ -54,12 +54,12 @@ class MetricForm(Protocol):
 
 @dataclass(eq=False)
 class Form(Record):
-    # The length of a geodesic that the map keeps: riemannian, or euclidean, where the metric
-    # only chooses the way.
+    # The length of a geodesic that the map keeps. With euclidean, the metric only chooses the
+    # way; surface is that with the corrections of surface.py.
     measure: str = "riemannian"
 
     def __post_init__(self) -> None:
-        require_choice("metric.measure", self.measure, ("riemannian", "euclidean"))
+        require_choice("metric.measure", self.measure, ("riemannian", "euclidean", "surface"))
 
 
 @dataclass(eq=False)

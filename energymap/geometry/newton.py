@@ -33,12 +33,13 @@ class Newton(Record):
         starts = resample(routes, self.waypoints)
         limits = path_lengths(metric, starts) if lengths is None else lengths.to(starts.dtype)
         paths, found, converged = self._shorten(metric, starts, _slack(routes))
+        close = ~(found <= limits * (1 - _AGREEMENT))
+        if lengths is not None and close.any():  # a graph measures its edges only roughly
+            limits = limits.masked_scatter(close, path_lengths(metric, starts[close]))
+        # A start that was already a geodesic differs from its refinement by rounding.
+        converged &= found <= limits * (1 + self.tolerance)
         worse = ~(found <= limits)
-        if worse.any():
-            kept = limits[worse] if lengths is None else path_lengths(metric, starts[worse])
-            # A start that was already a geodesic differs from its refinement by rounding.
-            converged[worse] &= found[worse] <= kept * (1 + self.tolerance)
-            paths[worse], found[worse] = starts[worse], kept
+        paths[worse], found[worse] = starts[worse], limits[worse]
         return Geodesics(paths, found, converged | (limits == 0))
 
     def _shorten(self, metric: Metric, starts: Tensor, slack: Tensor) -> Geodesics:

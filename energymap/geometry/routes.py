@@ -1,6 +1,6 @@
 """Shortest routes through the graph, as the starts of geodesics."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,16 +18,26 @@ class Routes(Record):
     lengths: np.ndarray  # (P,) Riemannian
 
 
-def find_routes(matrix: csr_array, starts: np.ndarray, ends: np.ndarray) -> Routes:
+def find_routes(graph: Graph, starts: np.ndarray, ends: np.ndarray) -> Routes:
     """The shortest route from each node of `starts` (P,) to its node of `ends` (P,)."""
-    parts, lengths = [], np.empty(len(starts))
-    sources = np.unique(starts)
-    for block in _blocks(sources, matrix.shape[0]):
-        reach, parent = dijkstra(matrix, indices=block, return_predecessors=True)
+    nodes = walk(graph.matrix(), starts, ends)
+    return Routes(nodes, route_lengths(graph, graph.weights, nodes))
+
+
+def route_lengths(graph: Graph, lengths: np.ndarray, nodes: np.ndarray) -> np.ndarray:
+    """The sums of the edges' `lengths` (E,) along the routes `nodes` (P, H)."""
+    hops = graph.matrix(lengths)[nodes[:, :-1].ravel(), nodes[:, 1:].ravel()]
+    return hops.reshape(len(nodes), -1).sum(axis=1)
+
+
+def walk(matrix: csr_array, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The nodes (P, H) of the shortest routes."""
+    parts = []
+    for block in _blocks(np.unique(starts), matrix.shape[0]):
+        parent = dijkstra(matrix, indices=block, return_predecessors=True)[1]
         parent[np.arange(len(block)), block] = block
         pairs = np.flatnonzero(np.isin(starts, block))
         tree = np.searchsorted(block, starts[pairs])
-        lengths[pairs] = reach[tree, ends[pairs]]
         trail = [ends[pairs], parent[tree, ends[pairs]]]
         while (trail[-1] != starts[pairs]).any():
             trail.append(parent[tree, trail[-1]])
@@ -35,21 +45,18 @@ def find_routes(matrix: csr_array, starts: np.ndarray, ends: np.ndarray) -> Rout
     nodes = np.repeat(starts[:, None], max((part.shape[1] for _, part in parts), default=2), axis=1)
     for pairs, part in parts:
         nodes[pairs, -part.shape[1] :] = part
-    return Routes(nodes, lengths)
+    return nodes
 
 
-def route_tables(
-    graph: Graph, sources: np.ndarray, measure: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
+def route_tables(graph: Graph, sources: np.ndarray, plain: bool) -> tuple[np.ndarray, np.ndarray]:
     """From each source to every node: the shortest route's Riemannian length, and its distance.
 
-    The distance is the sum of the edges' `measure` (E,) along that same route, or again the
-    Riemannian length. Both tables are (sources, n).
+    The distance is that same route's Euclidean length if `plain`. Both are (sources, n).
     """
     matrix, n = graph.matrix(), len(graph.points)
     costs = np.empty((len(sources), n))
-    distances = costs if measure is None else np.empty_like(costs)
-    measures = None if measure is None else replace(graph, weights=measure).matrix()
+    distances = np.empty_like(costs) if plain else costs
+    measures = graph.matrix(graph.scaled(graph.spans)) if plain else None
     for rows in _blocks(np.arange(len(sources)), n):
         costs[rows], parent = dijkstra(matrix, indices=sources[rows], return_predecessors=True)
         if measures is not None:

@@ -13,8 +13,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from energymap.geometry.graph import Graph, find_pieces
-from energymap.geometry.kernels import neighbour_spacing, sample
 from energymap.geometry.routes import route_tables
+from energymap.geometry.sampling import neighbour_spacing, sample
 
 _JUDGES = 16
 _MAJORITY = 10
@@ -27,7 +27,7 @@ def veto_shortcuts(graph: Graph, strictness: float, seed: int) -> Graph:
     n, (a, b), spans = len(graph.points), graph.edges.T, graph.spans
     harsh = spans + strictness * (graph.weights - spans).clip(min=0)
     judges = sample(np.arange(n), _JUDGES, seed)
-    ways = route_tables(replace(graph, weights=harsh), judges, spans)[1]
+    ways = route_tables(replace(graph, weights=harsh), judges, True)[1]
     radius = neighbour_spacing(sample(graph.points, _RESOLVED, seed), 10)
     allowed = spans + _DETOUR * radius
     keep = sum(np.abs(way[a] - way[b]) > allowed for way in ways) < _MAJORITY

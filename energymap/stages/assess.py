@@ -5,10 +5,11 @@ from scipy.spatial.distance import cdist
 
 from energymap.context import Context
 from energymap.evaluation.scores import stress
-from energymap.geometry.kernels import sample
+from energymap.geometry.landmarks import corrected
 from energymap.geometry.length import resample
 from energymap.geometry.metric import PROBES, energies
-from energymap.stages.fitted import FittedMap, corrected
+from energymap.geometry.sampling import sample
+from energymap.stages.fitted import FittedMap
 from energymap.stages.refine import Refinement
 
 _PROFILE = 33  # samples along a path
@@ -23,9 +24,10 @@ def assess(fitted: FittedMap, refined: Refinement | None, context: Context) -> d
     mapped = cdist(embedded.coordinates[routing.landmarks], embedded.coordinates[nodes])
     scores = {
         "stress": stress(after, mapped),
-        "negative_eigenvalue_share": embedded.triangulation.negative_share,
+        "negative_eigenvalue_share": embedded.layout.triangulation.negative_share,
         "graph_pieces": fitted.graph.pieces,
         "vetoed_edges": fitted.graph.vetoed,
+        "spacing_power": fitted.graph.scales is not None,
         "landmarks": len(routing.landmarks),
         "refined_pairs": 0 if refined is None else len(refined.lengths),
     }
@@ -71,6 +73,10 @@ def remarks(fitted: FittedMap, refined: Refinement | None) -> list[str]:
             f"The neighbour graph had {fitted.graph.pieces} pieces. They were joined across "
             "their narrowest gaps, so distances between them say little."
         )
+    if fitted.graph.scales is not None:
+        notes.append("Distances are counted in local spacings, which made them flatter.")
+    if refined is not None and fitted.embedded.correction is None:
+        notes.append("The map keeps the graph's distances: the refined ones were no flatter.")
     if refined is not None and refined.converged.mean() < 0.5:
         notes.append(
             f"Only {refined.converged.sum()} of {len(refined.converged)} refined paths converged."

@@ -14,12 +14,13 @@ from energymap.errors import InputError
 from energymap.evaluation.scores import Scoring
 from energymap.geometry.distinct import distinct_rows
 from energymap.geometry.graph import Graph, KnnGraph
-from energymap.geometry.landmarks import Correction, Landmarks, Routing
+from energymap.geometry.landmarks import Correction, Landmarks, Routing, corrected
 from energymap.geometry.metric import EnergyMetric, MetricForm
+from energymap.geometry.surface import even_out
 from energymap.geometry.veto import veto_shortcuts
 from energymap.records import Record
 from energymap.stages.assess import assess, remarks
-from energymap.stages.fitted import Embedded, FittedMap, corrected
+from energymap.stages.fitted import Embedded, FittedMap
 from energymap.stages.outcome import Outcome
 from energymap.stages.plan import Plan
 from energymap.stages.refine import Refinement, refine
@@ -57,7 +58,7 @@ def run_experiment(source: Source, plan: Plan, run: Runner) -> Outcome:
 
 def fit_map(dataset: Dataset, plan: Plan, run: Runner) -> tuple[FittedMap, Refinement | None]:
     plan.route.count(len(dataset.features))  # refuse what cannot fit before any work
-    seed, plain = plan.seed, plan.metric.measure == "euclidean"
+    seed, measure = plan.seed, plan.metric.measure
     encoded = run(
         "encode",
         encode,
@@ -69,19 +70,30 @@ def fit_map(dataset: Dataset, plan: Plan, run: Runner) -> tuple[FittedMap, Refin
     points = encoded.cloud.points
     energy = run("train", train, model=plan.model, cloud=encoded.cloud, seed=seed)
     metric = run("calibrate", calibrate, form=plan.metric, energy=energy, points=points, seed=seed)
-    graph = run("graph", link, linking=plan.graph, points=points, metric=metric, seed=seed)
-    routing = run("route", route, landmarks=plan.route, graph=graph, plain=plain, seed=seed)
+    graph = run(
+        "graph", link, linking=plan.graph, points=points, metric=metric, measure=measure, seed=seed
+    )
+    routing = run("route", route, landmarks=plan.route, graph=graph, measure=measure, seed=seed)
     refined = run(
         "refine",
         refine,
         solver=plan.refine,
         metric=metric,
-        points=graph.points,
+        graph=graph,
         routes=routing.routes,
         straight=plan.route.start == "straight",
-        plain=plain,
+        measure=measure,
     )
-    embedded = run("embed", embed, mds=plan.embed, routing=routing, refined=refined)
+    embedded = run(
+        "embed",
+        embed,
+        solver=plan.embed,
+        graph=graph,
+        routing=routing,
+        refined=refined,
+        measure=measure,
+        seed=seed,
+    )
     fitted = FittedMap(
         dataset.features.shape[1],
         encoded.codec,
@@ -91,7 +103,7 @@ def fit_map(dataset: Dataset, plan: Plan, run: Runner) -> tuple[FittedMap, Refin
         routing,
         plan.refine,
         embedded,
-        plain,
+        measure != "riemannian",
         encoded.node_of_row,
     )
     return fitted, refined
@@ -127,23 +139,38 @@ def calibrate(
 
 
 def link(
-    context: Context, linking: KnnGraph, points: np.ndarray, metric: EnergyMetric, seed: int
+    context: Context,
+    linking: KnnGraph,
+    points: np.ndarray,
+    metric: EnergyMetric,
+    measure: str,
+    seed: int,
 ) -> Graph:
     graph = linking.build(points, metric, context)
-    return veto_shortcuts(graph, metric.strictness, seed) if metric.strictness else graph
+    if metric.strictness:
+        graph = veto_shortcuts(graph, metric.strictness, seed)
+    return even_out(graph, seed) if measure == "surface" else graph
 
 
-def route(context: Context, landmarks: Landmarks, graph: Graph, plain: bool, seed: int) -> Routing:
-    return landmarks.route(graph, plain, seed)
+def route(context: Context, landmarks: Landmarks, graph: Graph, measure: str, seed: int) -> Routing:
+    return landmarks.route(graph, measure, seed)
 
 
 def embed(
-    context: Context, mds: ClassicalMds, routing: Routing, refined: Refinement | None
+    context: Context,
+    solver: ClassicalMds,
+    graph: Graph,
+    routing: Routing,
+    refined: Refinement | None,
+    measure: str,
+    seed: int,
 ) -> Embedded:
-    correction = None if refined is None else Correction.fit(routing, refined.distances)
+    correction = None
+    if refined is not None:
+        fit = Correction.flattest if measure == "surface" else Correction.fit
+        correction = fit(routing, refined.shrinkage)
     distances = corrected(routing.distances, correction)
-    triangulation = mds.fit(distances[:, routing.landmarks])
-    return Embedded(triangulation.place(distances), triangulation, correction)
+    return Embedded(solver.fit(distances, routing.landmarks, graph.matrix(), seed), correction)
 
 
 def evaluate(

@@ -9,16 +9,16 @@ import numpy as np
 from energymap import records
 from energymap.context import Context
 from energymap.data.codec import Codec
-from energymap.embedding.mds import Triangulation
+from energymap.embedding.mds import Layout
 from energymap.energies.base import Cloud, Energy
 from energymap.energies.own import OwnEnergy
 from energymap.errors import InputError
 from energymap.geometry.blend import low_energy_blend
-from energymap.geometry.geodesics import through_graph
-from energymap.geometry.graph import Graph, KnnGraph, edge_lengths
-from energymap.geometry.landmarks import Correction, Routing
-from energymap.geometry.metric import EnergyMetric
-from energymap.geometry.neighbours import Index, spans
+from energymap.geometry.geodesics import solve_all
+from energymap.geometry.graph import Graph, KnnGraph
+from energymap.geometry.joins import Joiner
+from energymap.geometry.landmarks import Correction, Routing, corrected
+from energymap.geometry.metric import EnergyMetric, energies
 from energymap.geometry.solver import Geodesics, Solver
 from energymap.records import Record
 
@@ -28,9 +28,13 @@ _CELLS = 2**22  # landmark distances held at once while placing rows
 
 @dataclass(eq=False)
 class Embedded(Record):
-    coordinates: np.ndarray  # (n, n_components), of the graph's points
-    triangulation: Triangulation
-    correction: Correction | None
+    layout: Layout
+    correction: Correction | None  # None where refinement was off, or was set aside
+
+    @property
+    def coordinates(self) -> np.ndarray:
+        """(n, n_components), of the graph's points."""
+        return self.layout.coordinates
 
 
 @dataclass(eq=False)
@@ -83,9 +87,12 @@ class FittedMap(Record):
 
     def geodesic(self, starts: np.ndarray, ends: np.ndarray, context: Context) -> Geodesics:
         """Between encoded points (pairs, D), in the codec's space."""
-        every = np.concatenate([starts, ends])
-        near = self._index.search(every, self.linking.n_neighbors + 1)
-        return through_graph(self.solver, self.metric, self.graph, every, near, context)
+        points, nodes = self._joiner.routes(starts, ends, context)
+        return solve_all(self.solver, self.metric, context.tensor(points), nodes, None)
+
+    def outlier_scores(self, points: np.ndarray, context: Context) -> np.ndarray:
+        """How far off the data each encoded point is, by the metric's own measure."""
+        return energies(self.metric.excess, points, context)
 
     def save(self, folder: Path) -> None:
         stored = self
@@ -113,18 +120,12 @@ class FittedMap(Record):
         return fitted
 
     @cached_property
-    def _index(self) -> Index:
-        return self.linking.index(self.graph.points, Context())
+    def _joiner(self) -> Joiner:
+        return Joiner(self.graph, self.linking, self.metric)
 
     def _place(self, points: np.ndarray, context: Context) -> np.ndarray:
         """Extend each landmark's routes to the points, through their nearest nodes."""
-        near = self._index.search(points, self.linking.n_neighbors)
-        steps = spans(self.graph.points, points, near)
-        edges = np.stack(
-            [np.arange(near.size) // near.shape[1], len(points) + np.arange(near.size)]
-        )
-        ends = np.concatenate([points, self.graph.points[near.ravel()]])
-        weights = edge_lengths(ends, edges.T, self.metric, context).reshape(near.shape)
+        near, weights, steps = self._joiner.join(points, context)
         best = np.full((len(self.routing.landmarks), len(points)), np.inf)
         distances = np.empty_like(best)
         for node, weight, step in zip(near.T, weights.T, steps.T, strict=True):
@@ -132,11 +133,9 @@ class FittedMap(Record):
             distance = self.routing.distances[:, node] + (step if self.plain else weight)
             np.copyto(distances, distance, where=cost < best)
             np.minimum(best, cost, out=best)
-        placed = self.embedded.triangulation.place(corrected(distances, self.embedded.correction))
-        known = steps[:, 0] <= 1e-6 * steps[:, -1]
+        distances = corrected(distances, self.embedded.correction)
+        placed = self.embedded.layout.place(distances, near, weights)
+        # A row that was fitted keeps its coordinates, though encoding it again may round apart.
+        known = steps[:, 0] <= 1e-4 * steps.max(axis=1)
         placed[known] = self.embedded.coordinates[near[known, 0]]
         return placed
-
-
-def corrected(distances: np.ndarray, correction: Correction | None) -> np.ndarray:
-    return distances if correction is None else correction.apply(distances)

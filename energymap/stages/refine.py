@@ -7,9 +7,12 @@ import numpy as np
 
 from energymap.context import Context
 from energymap.geometry.geodesics import batches
+from energymap.geometry.graph import Graph
 from energymap.geometry.length import Metric, plain_lengths, resample
-from energymap.geometry.routes import Routes
+from energymap.geometry.neighbours import Index
+from energymap.geometry.routes import Routes, route_lengths
 from energymap.geometry.solver import Solver, Unrefined
+from energymap.geometry.surface import laid_lengths
 from energymap.records import Record
 
 _SHOWN = 32  # the paths among this many anchors are kept, for figures and the report
@@ -19,6 +22,7 @@ _WAYPOINTS = 33
 @dataclass(eq=False)
 class Refinement(Record):
     distances: np.ndarray  # (pairs,) as the map measures them
+    shrinkage: np.ndarray  # (pairs,) those over the same measure of the graph's routes
     lengths: np.ndarray  # (pairs,) Riemannian
     converged: np.ndarray  # (pairs,)
     shown: np.ndarray  # (s,) the pairs whose paths were kept
@@ -29,24 +33,30 @@ def refine(
     context: Context,
     solver: Solver,
     metric: Metric,
-    points: np.ndarray,
+    graph: Graph,
     routes: Routes,
     straight: bool,
-    plain: bool,
+    measure: str,
 ) -> Refinement | None:
     if isinstance(solver, Unrefined) and not straight:
         return None
     nodes, known = (routes.nodes[:, [0, -1]], None) if straight else (routes.nodes, routes.lengths)
-    solve, blocks = batches(solver, metric, context.tensor(points), nodes, known)
+    solve, blocks = batches(solver, metric, context.tensor(graph.points), nodes, known)
     anchors = isqrt(2 * len(nodes)) + 1
     shown = np.flatnonzero(np.triu_indices(anchors, 1)[1] < _SHOWN)
+    index = Index(graph.points) if measure == "surface" else None
 
     def work(batch: int) -> list[np.ndarray]:
         paths, lengths, converged = solve(blocks[batch])
-        distances = plain_lengths(paths) if plain else lengths
+        distances = lengths if measure == "riemannian" else plain_lengths(paths)
         kept = resample(paths[np.isin(blocks[batch], shown)], _WAYPOINTS)
-        return [x.cpu().numpy() for x in (distances, lengths, converged, kept)]
+        found = [x.cpu().numpy() for x in (distances, lengths, converged, kept)]
+        if index is not None:
+            found[0] = laid_lengths(resample(paths, _WAYPOINTS).cpu().numpy(), index)
+        return found
 
     parts = zip(*context.map(work, len(blocks), "geodesics"), strict=True)
     distances, lengths, converged, paths = map(np.concatenate, parts)
-    return Refinement(distances, lengths, converged, shown, paths)
+    before = graph.weights if measure == "riemannian" else graph.spans
+    shrinkage = distances / route_lengths(graph, before, routes.nodes)
+    return Refinement(distances, shrinkage, lengths, converged, shown, paths)

@@ -1,0 +1,3 @@
+# A neighbour embedding, for clustered data.
+defaults:
+  - /schema@_here_: energymap.embedding.neighbour.NeighbourEmbedding

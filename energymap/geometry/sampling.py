@@ -1,0 +1,60 @@
+"""Bounded samples of a cloud of points, and the scales that they show."""
+
+import numpy as np
+from scipy.sparse import coo_array
+
+from energymap.geometry.neighbours import Index, spans
+
+
+def sample(points: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """At most `count` of the points, in their order."""
+    chosen = np.random.default_rng(seed).choice(len(points), min(count, len(points)), replace=False)
+    return points[np.sort(chosen)]
+
+
+def neighbour_spacing(points: np.ndarray, k: int) -> float:
+    """The median distance from a point to its k-th neighbour."""
+    asked = points[:: len(points) // 512 + 1]
+    return float(np.median(spans(points, asked, Index(points).search(asked, k + 1)[:, -1:])))
+
+
+def cell_means(points: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """At most `count` centres that stand for the points, and how many points each stands for.
+
+    Cells are seeded far from each other, so that they are equally small and none blurs a gap.
+    """
+    if len(points) <= count:
+        return points, np.ones(len(points))
+    pool = sample(points, 4 * count, seed)
+    pool = pool - pool.mean(axis=0, dtype=np.float64)
+    squares = np.square(pool).sum(axis=1)
+    gap, chosen = np.full(len(pool), np.inf), [0]
+    while len(chosen) < count:
+        np.minimum(gap, squares - 2 * pool @ pool[chosen[-1]] + squares[chosen[-1]], out=gap)
+        chosen.append(farthest(gap))
+    cell = Index(sample(points, 4 * count, seed)[chosen]).search(points, 1)[:, 0]
+    members = coo_array((np.ones(len(points)), (cell, np.arange(len(points))))).tocsr()
+    counts = members.sum(axis=1)
+    return (members @ points)[counts > 0] / counts[counts > 0, None], counts[counts > 0]
+
+
+def farthest(gaps: np.ndarray) -> int:
+    """The first of the largest gaps, where a tie on a grid falls the same way in any unit."""
+    return int(np.argmax(gaps >= gaps.max() * (1 - 1e-6)))
+
+
+def bandwidth_covering(points: np.ndarray, count: float) -> float:
+    """The bandwidth at which a typical point's kernel rests on about `count` other points.
+
+    The count is (sum w)^2 / sum w^2, which means the same in any dimension.
+    """
+    asked = points[:: len(points) // 256 + 1]
+    squares = np.square(spans(points, asked, Index(points).search(asked, int(16 * count))[:, 1:]))
+    # On a grid several neighbours tie, and the count alone would let the kernel vanish.
+    low, high = np.log(np.median(squares[:, 0]) / 64), np.log(np.median(squares[:, -1]))
+    for _ in range(16):
+        middle = (low + high) / 2
+        kernels = np.exp(((squares[:, :1] - squares) / (2 * np.exp(middle))).clip(-40))
+        covered = np.median(kernels.sum(axis=1) ** 2 / np.square(kernels).sum(axis=1))
+        low, high = (low, middle) if covered > count else (middle, high)
+    return float(np.exp(high / 2))
