@@ -48,7 +48,7 @@ def _claim(run: Run, config: dict[str, Any]) -> None:
 
 def write(runner: Runner, outcome: Outcome, run: Run, config: dict[str, Any]) -> None:
     try:
-        files = runner("report", report, outcome=vars(outcome), config=run.settings)
+        files, outcome.notes = runner("report", report, outcome=vars(outcome), config=run.settings)
     except Unfinished as failure:
         if not run.files:  # a fault in a figure loses no embedding, and replaces no earlier one
             _deliver(failure.args[0], run)
@@ -57,13 +57,17 @@ def write(runner: Runner, outcome: Outcome, run: Run, config: dict[str, Any]) ->
     _claim(run, config)
 
 
-def report(context: Context, outcome: dict[str, Any], config: dict[str, Any]) -> Files:
+def report(
+    context: Context, outcome: dict[str, Any], config: dict[str, Any]
+) -> tuple[Files, list[str]]:
+    """The files, and the notes with any that drawing added."""
+    found = Outcome(**outcome)
     with tempfile.TemporaryDirectory(dir=context.checkpoints) as scratch:
         try:
-            write_outcome(context, Outcome(**outcome), Path(scratch), config)
+            write_outcome(context, found, Path(scratch), config)
         except Exception as error:
             raise Unfinished(_collect(Path(scratch))) from error
-        return _collect(Path(scratch))
+        return _collect(Path(scratch)), found.notes
 
 
 def _collect(folder: Path) -> Files:

@@ -22,7 +22,7 @@ from energymap.training.signals import raise_if_interrupted
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-TRAINING = ("train", "finetune")  # the stages that the trainer's precision affects
+TRAINING = ("train", "finetune")  # the stages whose results the trainer's settings change
 
 
 class Stopped(Exception):
@@ -97,6 +97,8 @@ class CachingRunner(Runner):
 
     def _key(self, name: str, stage: Callable[..., Any], inputs: dict[str, Any]) -> str:
         hardware = self.crew.hardware
+        # A loss need not be a mean over rows, so it matters how batches are split.
+        training = hardware.training_precision(), hardware.processes
         return fingerprint(
             {
                 "stage": f"{name} {stage.__module__}.{stage.__qualname__}",
@@ -104,6 +106,6 @@ class CachingRunner(Runner):
                 "code": code_digest(stage, inputs),
                 "version": __version__,
                 "device": hardware.device_type(),
-                "precision": hardware.training_precision() if name in TRAINING else None,
+                "training": training if name in TRAINING else None,
             }
         )

@@ -31,7 +31,7 @@ def code_digest(stage: Callable[..., Any], inputs: dict[str, Any]) -> str:
     while waiting:
         name, root = waiting.pop()
         if path := _file(name, root):
-            files |= {path, *path.parent.glob("*.jinja")}
+            files |= {path, *_templates(path.parent)}
             found = set(_imports(name, path, root)) - seen
             seen |= found
             waiting += found
@@ -41,6 +41,11 @@ def code_digest(stage: Callable[..., Any], inputs: dict[str, Any]) -> str:
 @cache
 def package_digest() -> str:
     return fingerprint([_read(path) for path in sorted(PACKAGE.rglob("*.py"))])
+
+
+@cache
+def _templates(folder: Path) -> list[Path]:
+    return [path for path in folder.iterdir() if path.suffix in (".jinja", ".css", ".js")]
 
 
 @cache

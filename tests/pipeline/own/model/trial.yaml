@@ -1,0 +1,2 @@
+defaults:
+  - /schema@_here_: trials.Trial

@@ -1,0 +1,96 @@
+"""Real offline W&B runs, read back."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from energymap.pipeline import dashboard
+
+ROOT = Path(__file__).parents[2]
+
+
+def logged(run):
+    (folder,) = run.folder.glob("wandb/offline-run-*")
+    line = [sys.executable, "-m", "wandb", "leet", "summary", str(folder)]
+    return json.loads(subprocess.run(line, capture_output=True, check=True).stdout)
+
+
+def group(run):
+    from wandb.proto.wandb_internal_pb2 import Record
+
+    content = next(run.folder.glob("wandb/offline-run-*/*.wandb")).read_bytes()
+    at = 7  # a LevelDB log: each record follows a checksum, a length and a type
+    while True:
+        size = int.from_bytes(content[at + 4 : at + 6], "little")
+        record = Record.FromString(content[at + 7 : at + 7 + size])
+        if record.HasField("run"):
+            return record.run.run_group
+        at += 7 + size
+
+
+@pytest.fixture(autouse=True)
+def no_account(monkeypatch, tmp_path):
+    monkeypatch.delenv("WANDB_API_KEY", raising=False)
+    monkeypatch.setenv("NETRC", str(tmp_path / "none"))
+
+
+def test_a_run_is_offline_and_logs_as_much_when_served_from_the_cache(command):
+    words = "logger=wandb", "model=trial_network", "logger.log_model=true"
+    first, again = command(*words), command(*words)
+    assert first.code == 0
+    assert "wandb sync" in first.err
+    assert again.computed == [[]]
+    for result in (first, again):
+        run = logged(result.run)
+        summary = run["summary"]
+        assert run["state"] == "finished"
+        assert run["config"]["model"]["steps"] == 40
+        assert {name: summary[f"scores/{name}"] for name in first.run.scores} == first.run.scores
+        assert summary["cached/train"] is (result is again)
+        assert summary["embedding"]["nrows"] == 80
+        assert run["history_keys"]["train/train_loss"]["count"] == 4
+        # The dashboard shows nothing that runs lack, but for what needs labels.
+        keys = [f"figures/{name}" for name in dashboard.FIGURES]
+        keys += [f"train/{name}" for name in dashboard.CURVES]
+        keys += [f"scores/{name}" for name in dashboard.SCORES if name != "knn_accuracy"]
+        assert set(keys) <= set(summary)
+    model = (first.run.folder / "model/map.safetensors").read_bytes()
+    assert model in [path.read_bytes() for path in first.run.folder.glob("wandb/artifacts/*/*")]
+
+
+def test_three_jobs_of_which_the_second_raises(command, monkeypatch):
+    monkeypatch.setenv("FAULTY_SEED", "1")
+    result = command("-m", "logger=wandb", "model=trial", "seed=0,1,2")
+    runs = [logged(run) for run in result.runs]
+    assert result.code == 1
+    assert [run["state"] for run in runs] == ["finished", "failed", "finished"]
+    assert [run["name"] for run in runs] == ["seed=0", "seed=1", "seed=2"]
+    assert [run["config"]["seed"] for run in runs] == [0, 1, 2]
+    for run in result.runs:  # the summary leaves the group out, but the run's own file has it
+        assert group(run) == run.folder.parent.name
+    assert "a fault in the model" in runs[1]["summary"]["error"]
+    assert "Traceback" in (result.runs[1].folder / "run.log").read_text()
+    assert "Job 1 failed: RuntimeError: a fault in the model" in result.out
+
+
+def test_a_machine_without_wandb_runs_with_logging_off(command, monkeypatch):
+    monkeypatch.setitem(sys.modules, "wandb", None)
+    assert command("model=trial_network").code == 0
+    assert "logger=none" in command("logger=wandb").err
+
+
+def test_the_dashboard_builds_without_a_server(command):
+    pytest.importorskip("wandb_workspaces")
+    assert "Nothing was sent" in command.exactly("dashboard", "someone").out
+
+
+def test_the_sweep_file_names_real_settings_and_a_logged_score(command):
+    sweep = yaml.safe_load((ROOT / "docs/wandb_sweep.yaml").read_text())
+    fixed = [word for word in sweep["command"] if "=" in word]
+    chosen = [f"{key}={values['values'][0]}" for key, values in sweep["parameters"].items()]
+    assert command.exactly("--cfg", "job", *fixed, *chosen).code == 0
+    assert sweep["metric"]["name"].removeprefix("scores/") in dashboard.SCORES
