@@ -12,9 +12,12 @@ from energymap.data.dataset import Dataset
 from energymap.geometry.geodesics import solve_all
 from energymap.geometry.metric import energies
 from energymap.report import codes, figures
-from energymap.report.files import write_embedding, write_page, write_scores
+from energymap.report.files import write_embedding, write_scores
+from energymap.report.page import write_page
 from energymap.stages.assess import energy_profiles
+from energymap.stages.explore import explore
 from energymap.stages.fitted import FittedMap
+from energymap.stages.image_figures import draw_images
 from energymap.stages.refine import Refinement
 
 
@@ -49,7 +52,9 @@ def write_outcome(context: Context, outcome: Outcome, folder: Path, config: dict
         figures.save(figures.energy_along_paths(profiles), pictures / "path_energy.png")
         if fitted.graph.points.shape[1] == 2:
             _draw_starts(fitted, pictures / "geodesics.png", context)
-    write_page(folder / "report.html", outcome.scores, outcome.notes, pictures, config)
+        outcome.notes += draw_images(fitted, outcome.dataset, pictures, context)
+    view = explore(context, outcome.dataset, outcome.embedding, fitted, outcome.refined)
+    write_page(folder / "report.html", view, outcome.scores, outcome.notes, pictures, config)
 
 
 def _draw_starts(fitted: FittedMap, path: Path, context: Context) -> None:

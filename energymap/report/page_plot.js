@@ -1,0 +1,217 @@
+// A scatter plot with equal axes. Dots go on a canvas, and the few marks over them in an SVG.
+
+const $ = (selector) => document.querySelector(selector);
+
+// Children that are strings become text, so nothing from the data is ever read as markup.
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+function shape(tag, attributes, text = "") {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.textContent = text;
+  return element;
+}
+
+const line = (points, kind) => shape("polyline", { points: points.join(" "), class: kind });
+
+function number(value, digits = 4) {
+  if (Number.isNaN(value)) return "missing";
+  if (Math.abs(value) >= 1000 && Math.abs(value) < 1e16) return String(Math.round(value));
+  const rounded = Number(value.toPrecision(digits));
+  return rounded && Math.abs(rounded) < 1e-4 ? rounded.toExponential() : String(rounded);
+}
+
+function extent(values) {
+  let [low, high] = [Infinity, -Infinity];
+  for (const value of values) [low, high] = [Math.min(low, value), Math.max(high, value)];
+  return [low, high];
+}
+
+// Round values between low and high, at least `gap` apart.
+function ticks(low, high, gap) {
+  const power = 10 ** Math.floor(Math.log10(gap));
+  const step = [1, 2, 5, 10].find((factor) => factor * power >= gap) * power;
+  const first = Math.ceil(low / step);
+  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
+}
+
+class Plot {
+  colours = null; // red, green, blue and opacity of each dot
+  order = null; // the dots from bottom to top, where that matters
+  names = null; // of the axes; without them there is no grid
+  layers = []; // functions that return marks
+
+  constructor(box, x, y) {
+    Object.assign(this, { box, canvas: make("canvas"), svg: shape("svg", {}) });
+    box.append(this.canvas, this.svg);
+    this.show(x, y);
+    new ResizeObserver(() => this.draw()).observe(box);
+  }
+
+  show(x, y) {
+    Object.assign(this, { x, y, bounds: [extent(x), extent(y)] });
+    this.fit();
+  }
+
+  fit() {
+    this.centre = this.bounds.map(([low, high]) => (low + high) / 2);
+    this.zoom = 1;
+    this.draw();
+  }
+
+  // Pixels to a unit of the data.
+  get scale() {
+    const [wide, high] = this.bounds.map(([low, top]) => top - low);
+    const margin = this.names ? 70 : 24;
+    const fitting = Math.min((this.width - margin) / wide, (this.height - margin) / high);
+    return this.zoom * (Number.isFinite(fitting) && fitting > 0 ? fitting : 1);
+  }
+
+  toScreen(x, y) {
+    const { scale, centre } = this;
+    return [this.width / 2 + (x - centre[0]) * scale, this.height / 2 - (y - centre[1]) * scale];
+  }
+
+  toData(left, top) {
+    const { scale, centre, width, height } = this;
+    return [centre[0] + (left - width / 2) / scale, centre[1] - (top - height / 2) / scale];
+  }
+
+  ring(dot, r, kind) {
+    const [cx, cy] = this.toScreen(this.x[dot], this.y[dot]);
+    return shape("circle", { cx, cy, r, class: kind });
+  }
+
+  move(right, down) {
+    this.centre = this.toData(this.width / 2 - right, this.height / 2 - down);
+    this.draw();
+  }
+
+  magnify(factor, left = this.width / 2, top = this.height / 2) {
+    const held = this.toData(left, top);
+    this.zoom = Math.min(Math.max(this.zoom * factor, 0.5), 1e5);
+    const [movedLeft, movedTop] = this.toScreen(...held);
+    this.move(left - movedLeft, top - movedTop);
+  }
+
+  // The nearest of `dots` within `reach` pixels, or -1.
+  nearest(left, top, reach, dots = this.x.keys()) {
+    const [x, y] = this.toData(left, top);
+    let [best, least] = [-1, (reach / this.scale) ** 2];
+    for (const dot of dots) {
+      const square = (this.x[dot] - x) ** 2 + (this.y[dot] - y) ** 2;
+      if (square < least) [best, least] = [dot, square];
+    }
+    return best;
+  }
+
+  // At most once a frame, however many events ask.
+  draw() {
+    this.pending ||= requestAnimationFrame(() => {
+      this.pending = 0;
+      [this.width, this.height] = [this.box.clientWidth, this.box.clientHeight];
+      if (!this.width || !this.height) return;
+      this.paint();
+      this.mark();
+    });
+  }
+
+  mark() {
+    this.svg.replaceChildren(...this.grid(), ...this.layers.flatMap((layer) => layer()));
+  }
+
+  // Writing pixels is many times faster than 100,000 calls of arc().
+  paint() {
+    const ratio = Math.min(devicePixelRatio, 2);
+    const [wide, high] = [this.width, this.height].map((side) => Math.round(side * ratio));
+    const { x, y, colours, order } = this;
+    const room = Math.sqrt((this.width * this.height * this.zoom) / x.length);
+    const radius = ratio * Math.min(Math.max(0.2 * room, 1), 4.5);
+    const edge = Math.ceil(radius);
+    const [offsets, covers] = [[], []];
+    for (let down = -edge; down <= edge; down++) {
+      for (let right = -edge; right <= edge; right++) {
+        const cover = Math.min(radius + 0.5 - Math.hypot(right, down), 1);
+        if (cover < 0.1) continue;
+        offsets.push(4 * (down * wide + right));
+        covers.push(cover / 255);
+      }
+    }
+    const image = new ImageData(wide, high);
+    const pixels = new Uint8Array(image.data.buffer).fill(255);
+    const [scale, [middleX, middleY]] = [this.scale * ratio, this.centre];
+    for (let turn = 0; turn < x.length; turn++) {
+      const dot = order ? order[turn] : turn;
+      const left = Math.round(wide / 2 + (x[dot] - middleX) * scale);
+      const top = Math.round(high / 2 - (y[dot] - middleY) * scale);
+      if (!(left >= edge && left < wide - edge && top >= edge && top < high - edge)) continue;
+      const [start, colour] = [4 * (top * wide + left), 4 * dot];
+      for (let i = 0; i < offsets.length; i++) {
+        const at = start + offsets[i];
+        const opacity = covers[i] * colours[colour + 3];
+        pixels[at] += (colours[colour] - pixels[at]) * opacity;
+        pixels[at + 1] += (colours[colour + 1] - pixels[at + 1]) * opacity;
+        pixels[at + 2] += (colours[colour + 2] - pixels[at + 2]) * opacity;
+      }
+    }
+    Object.assign(this.canvas, { width: wide, height: high });
+    this.canvas.getContext("2d").putImageData(image, 0, 0);
+  }
+
+  grid() {
+    if (!this.names) return [];
+    const { width, height, names } = this;
+    const [[left, top], [right, bottom]] = [this.toData(30, 25), this.toData(width - 30, height - 25)];
+    const marks = [
+      shape("text", { x: width - 2, y: height - 17, "text-anchor": "end" }, `${names[0]} →`),
+      shape("text", { x: 2, y: 11 }, `↑ ${names[1]}`),
+    ];
+    for (const value of ticks(left, right, 80 / this.scale)) {
+      const [x] = this.toScreen(value, 0);
+      marks.push(line([x, 0, x, height], "grid"));
+      marks.push(shape("text", { x: x + 3, y: height - 3 }, number(value, 7)));
+    }
+    for (const value of names[1] === "jitter" ? [] : ticks(bottom, top, 80 / this.scale)) {
+      const [, y] = this.toScreen(0, value);
+      marks.push(line([0, y, width, y], "grid"), shape("text", { x: 2, y: y - 3 }, number(value, 7)));
+    }
+    return marks;
+  }
+
+  // Drag to move and scroll to zoom. A click that did not drag is sent on as "pick".
+  listen(hover) {
+    const { box } = this;
+    const place = (event) => {
+      const { left, top } = box.getBoundingClientRect();
+      return [event.clientX - left, event.clientY - top];
+    };
+    let [last, dragged] = [null, 0];
+    box.onpointerdown = (event) => {
+      if (event.button) return;
+      [last, dragged] = [place(event), 0];
+      box.setPointerCapture(event.pointerId);
+    };
+    box.onpointermove = (event) => {
+      const now = place(event);
+      if (!last) return hover(now, event);
+      dragged += Math.hypot(now[0] - last[0], now[1] - last[1]);
+      this.move(now[0] - last[0], now[1] - last[1]);
+      last = now;
+      hover(null);
+    };
+    box.onpointerup = () => {
+      if (last && dragged < 5) box.dispatchEvent(new CustomEvent("pick", { detail: last }));
+      last = null;
+    };
+    box.onpointerleave = box.onpointercancel = () => hover((last = null));
+    box.onwheel = (event) => {
+      event.preventDefault();
+      this.magnify(Math.exp(-event.deltaY / (event.deltaMode ? 15 : 400)), ...place(event));
+      hover(null);
+    };
+  }
+}

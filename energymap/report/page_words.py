@@ -1,0 +1,56 @@
+"""What each score and colouring means, in plain words."""
+
+MEANINGS = {
+    "unexplained": "Share of the known coordinates' variance that the map misses. 0 is best.",
+    "spearman": "Rank agreement of z1 with the known coordinate. 1 is best.",
+    "trustworthiness": "Neighbours in the map are neighbours in the data. 1 is best.",
+    "continuity": "Neighbours in the data stay neighbours in the map. 1 is best.",
+    "triplet_accuracy": "How often the map and the data agree on which of two rows is nearer to "
+    "a third. 1 is best, and 0.5 is chance.",
+    "knn_accuracy": "Share of rows whose neighbours in the map vote for their label. 1 is best.",
+    "stress": "Relative error of the map's distances against the geodesic ones. 0 is best.",
+    "negative_eigenvalue_share": "How far the distances are from those of any flat space. "
+    "0 is flat.",
+    "graph_pieces": "Parts of the neighbour graph before they were bridged.",
+    "vetoed_edges": "Links between neighbours that were cut as shortcuts across a gap.",
+    "spacing_power": "How far distances were evened out between crowded and sparse regions. "
+    "0 leaves them as they are.",
+    "landmarks": "Points whose distances to all others were embedded.",
+    "refined_pairs": "Paths that were refined.",
+    "converged_share": "Share of the refined paths that met the solver's tolerance.",
+    "refined_over_route": "Median length of a refined path over that of its graph route.",
+    "distances_changed_share": "Share of the embedded distances that refinement moved by 0.1%.",
+    "energy_data": "Mean energy of the data. Paths that stay on the data come close to it.",
+    "energy_straight": "Mean energy along straight lines between anchors.",
+    "energy_route": "Mean energy along their graph routes.",
+    "energy_geodesic": "Mean energy along their refined geodesics.",
+    "validation_loss": "The learned energy's loss on rows that training never saw.",
+    "midpoint_auc": "How well the energy tells held-out rows from points between them. "
+    "1 is best, and 0.5 is chance.",
+    "linear_accuracy": "Share of held-out rows that logistic regression on the code gets right.",
+    "linear_auc": "How well it ranks each class above the rest. 1 is best, and 0.5 is chance.",
+    "probe_accuracy": "Accuracy of the classifier that validated best: linear, kNN or SVM.",
+    "probe_auc": "How well that one ranks each class above the rest.",
+    "finetuned_accuracy": "Accuracy of a copy of the encoder that was trained with the labels.",
+    "finetuned_auc": "How well that copy ranks each class above the rest.",
+    "code_columns": "Columns of the code.",
+    "code_spread": "Typical distance from the mean code in the narrower branch. 0 is collapse.",
+    "code_rank": "How many axes share that branch's variance.",
+    "ball_radius": "Mean distance of the code from the ball's centre. The edge is at 1.",
+    "clipped_share": "Share of rows that reach the ball's edge in any layer of the encoder.",
+}
+
+COLOURINGS = {
+    "outlier_score": "The row's energy against that of typical rows. Higher is further off the "
+    "data.",
+    "distance error": "How far a row's distances on the map are from its geodesic distances. "
+    "Where this is high, the map stretches or squeezes.",
+    "false neighbours": "The share of the data that is nearer to a row than its neighbours on "
+    "the map are. Where this is high, unlike rows lie together.",
+}
+
+
+def meaning(score: str) -> str:
+    if score not in MEANINGS and (plain := score.removeprefix("finetuned_")) in MEANINGS:
+        return f"After fine-tuning: {MEANINGS[plain]}"
+    return MEANINGS.get(score, "")
