@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: help run test lint bench
+.PHONY: help run test lint tables bench gpu-check
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 14
@@ -26,3 +26,9 @@ lint: .venv/installed ## Check style, types and import layers
 bench: .venv/installed ## Time the geodesic solver beside its rivals
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[bench]'
 	$(BIN)/python scripts/bench_geodesics.py $(ARGS)
+
+tables: .venv/installed ## Run what the paper's tables lack, and write them; ARGS=--quick or --scratch
+	$(BIN)/python -m energymap.pipeline.tables $(ARGS)
+
+gpu-check: .venv/installed ## Compare a GPU with the CPU and time it; ARGS=latents.npz
+	$(BIN)/python scripts/gpu_check.py $(ARGS)

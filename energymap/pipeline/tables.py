@@ -16,6 +16,7 @@ from filelock import FileLock, Timeout
 from hydra._internal.hydra import Hydra
 from hydra.types import RunMode
 
+from energymap.errors import InputError
 from energymap.pipeline import launch
 from energymap.pipeline.messages import short_message
 from energymap.pipeline.request import settings_in_effect
@@ -110,7 +111,11 @@ class _Tables:
             *["force=[all]"] * self.arguments.scratch,
         ]
         started = time.process_time()
-        if launch.launch(self.hydra, words, multirun=False):
+        try:
+            if launch.launch(self.hydra, words, multirun=False):
+                return None
+        except InputError as error:
+            print(f"Error: {error}", file=sys.stderr)
             return None
         seconds, run = time.process_time() - started, Run.open(folder)
         machine = {

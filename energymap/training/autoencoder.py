@@ -34,6 +34,7 @@ class FineTuning(Schedule):
     weight_decay: float = 0.05
     smoothing: float = 0.1  # of the labels
     dropout: float = 0.1  # of the inputs
+    mixup: bool = False  # pairs of rows, and their labels, are blended (Zhang et al. 2018)
     shift: int = 0  # images move by up to so many pixels
     flip: bool = False  # and half are mirrored
 

@@ -11,7 +11,7 @@ from energymap.autoencoder.model import Architecture, Classifier, Network
 from energymap.context import Context
 from energymap.geometry.heat import Neighbours
 from energymap.training.autoencoder import Autoencoder, FineTuning, Schedule
-from energymap.training.autoencoder_noise import disturb
+from energymap.training.autoencoder_noise import blend, disturb
 from energymap.training.matching_trainer import fit_quietly
 from energymap.training.stepped import Stepped, seeded
 
@@ -148,9 +148,10 @@ class _Supervised(_Training):
     shape: tuple[int, ...] | None
 
     def losses(self, drawn: Tensor, generator: torch.Generator) -> dict[str, Tensor]:
-        rows = self.data["rows"].index_select(0, drawn)
-        scores = self.network(
-            disturb(rows, self.shape, self.data["mean"], self.settings, generator)
-        )
-        classes, smoothing = self.data["classes"][drawn], self.settings.smoothing
-        return {"loss": nn.functional.cross_entropy(scores, classes, label_smoothing=smoothing)}
+        settings, data = self.settings, self.data
+        rows, targets = data["rows"].index_select(0, drawn), data["classes"][drawn]
+        rows = disturb(rows, self.shape, data["mean"], settings, generator)
+        if settings.mixup:
+            rows, targets = blend(rows, targets, self.network.scores.out_features, generator)
+        scores, smoothing = self.network(rows), settings.smoothing
+        return {"loss": nn.functional.cross_entropy(scores, targets, label_smoothing=smoothing)}

@@ -32,3 +32,12 @@ def disturb(
         mask = rows.new_empty(n + width - 1).bernoulli_(keep, generator=generator) / keep
         rows = rows * mask.unfold(0, width, 1)
     return rows
+
+
+def blend(
+    rows: Tensor, classes: Tensor, count: int, generator: torch.Generator
+) -> tuple[Tensor, Tensor]:
+    """Each row mixed with the one before, and the share of each of `count` classes in the mix."""
+    shares = torch.rand(len(rows), 1, generator=generator, device=rows.device)
+    targets = torch.nn.functional.one_hot(classes, count).to(rows.dtype)
+    return rows.roll(1, 0).lerp_(rows, shares), targets.roll(1, 0).lerp_(targets, shares)

@@ -23,7 +23,7 @@ from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner
 from energymap.training import autoencoder_loop
 from energymap.training.autoencoder import Autoencoder, FineTuning
-from energymap.training.autoencoder_noise import disturb
+from energymap.training.autoencoder_noise import blend, disturb
 
 PIXELS, LABELS = (part[:300] for part in load_digits(return_X_y=True))
 SPLIT = np.array(["train"] * 220 + ["test"] * 80, dtype=object)
@@ -132,6 +132,13 @@ def test_noise_moves_whole_images_and_keeps_the_mean():
     thinned = disturb(torch.ones(500, 500), None, mean, FineTuning(dropout=0.25), random)
     assert thinned.mean() == pytest.approx(1, abs=0.06)
     assert (thinned == 0).float().mean() == pytest.approx(0.25, abs=0.05)
+
+
+def test_a_blended_row_has_the_labels_of_its_parts():
+    classes, kinds = torch.arange(12) % 3, torch.tensor([[1.0, 0], [5, 2], [-3, 7]])
+    rows, targets = blend(kinds[classes], classes, 3, torch.Generator().manual_seed(0))
+    torch.testing.assert_close(rows, targets @ kinds)
+    assert ((targets > 0).sum(1) == 2).all()
 
 
 def test_a_runs_folder(tmp_path):

@@ -1,0 +1,12 @@
+# @package _global_
+# The convolutional dual autoencoder on Fashion-MNIST, as in the tables.
+defaults:
+  - override /dataset: fashion_mnist
+  - override /model: dual_conv
+  - override /evaluate: probes
+
+model:
+  epochs: 1
+  finetune:
+    epochs: 5
+    learning_rate: 0.008

@@ -1,0 +1,16 @@
+# @package _global_
+# The dual autoencoder on MNIST, as in the tables.
+defaults:
+  - override /dataset: mnist
+  - override /model: dual_ae
+  - override /evaluate: probes
+
+model:
+  epochs: 3
+  batch_size: 256
+  finetune:
+    epochs: 15
+    batch_size: 512
+    learning_rate: 0.006
+    weight_decay: 0.15
+    shift: 1

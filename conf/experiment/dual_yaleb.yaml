@@ -1,0 +1,13 @@
+# @package _global_
+# The dual autoencoder on Yale B, as in the tables.
+defaults:
+  - override /dataset: yaleb
+  - override /model: dual_ae
+  - override /evaluate: probes
+
+model:
+  epochs: 60
+  batch_size: 64
+  learning_rate: 0.002
+  finetune:
+    epochs: 60
