@@ -2,12 +2,12 @@
 
 import base64
 import io
-import json
 from math import ceil, sqrt
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from jinja2.utils import htmlsafe_json_dumps
 from PIL import Image
 
 from energymap.data.dataset import Dataset
@@ -49,7 +49,7 @@ def columns(dataset: Dataset, rows: np.ndarray, about: dict[str, str]) -> tuple[
         if room < 5 * len(rows):
             break
         column = _column(name, dataset.columns[name][rows], name == dataset.label)
-        if (size := len(json.dumps(column))) <= room:
+        if (size := len(htmlsafe_json_dumps(column))) <= room:
             kept.append(column | {"about": about.get(name, "")})
             room -= size
     return kept, len(dataset.columns) - len(kept)
@@ -61,9 +61,8 @@ def _column(name: str, values: np.ndarray, is_label: bool) -> Json:
         inexact = values.dtype.kind != "f" and np.abs(values.astype(float)).max() > 2**53
         if not (inexact or (is_categorical(values) and len(np.unique(values)) <= most)):
             return measurement(name, values)
-    else:
-        values = np.where(pd.isna(values), None, values.astype(str))
-    codes, classes = pd.factorize(values, sort=True)  # a missing cell gets -1
+    cells = values if values.dtype.kind in "fiu" else pd.Series(values).astype("string[python]")
+    codes, classes = pd.factorize(cells, sort=True)  # a missing cell gets -1
     names = [f"{c:.15g}" if values.dtype.kind == "f" else _shortened(str(c)) for c in classes]
     return {
         "name": name,

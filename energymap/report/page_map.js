@@ -17,6 +17,8 @@ function unpack(key, value) {
 
 const view = JSON.parse($("#view").textContent, unpack);
 const { rows, pictures, faults } = view;
+const sheet = pictures && make("img", { src: pictures.address });
+await sheet?.decode();
 const columns = [...view.columns, ...faults];
 const colourings = columns.filter((column) => !column.identifies);
 const identifiers = columns.filter((column) => column.identifies);
@@ -101,9 +103,6 @@ function chooseAxes() {
 
 // Rows
 
-const sheet = pictures && make("img", { src: pictures.address });
-await sheet?.decode();
-
 // A thumbnail, or with `share` its cross-fade into another.
 function tile(index, other = index, share = 0) {
   const { width, height, across } = pictures;
@@ -162,13 +161,13 @@ function find(text) {
 function showFault(column, index) {
   const part = $(`#fault-${index}`);
   const plot = new Plot(part.querySelector(".plot"), view.axes[0], view.axes[1]);
-  // A scale that starts at 0 and reaches at least 10% lets a faithful map look faithful.
-  column.range = [0, Math.max(column.range[1], 0.1)];
+  // A scale that starts at 0 and reaches at least 20% lets a faithful map look faithful.
+  column.range = [0, Math.max(column.range[1], 0.2)];
   colour(plot, column);
   const percent = (share) => `${number(100 * share, 2)}%`;
   const at = (share) => percent(column.values[plot.order[Math.floor(share * (rows.length - 1))]]);
   part.querySelector(".summary").textContent =
-    `${at(0.5)} for the median row and ${at(1)} at worst. The darkest is ${percent(column.range[1])} or more.`;
+    `${at(0.5)} for the median row and ${at(1)} at worst. Dark red means ${percent(column.range[1])} or more.`;
   const worst = [...plot.order.slice(-5)].reverse().filter((dot) => column.values[dot] > 0);
   plot.layers.push(() => worst.map((dot) => plot.ring(dot, 6, "ring")));
   const link = (dot) => {

@@ -59,7 +59,7 @@ function choose(anchors) {
   chosen = [...new Set(anchors)];
   const whole = chosen.length === 2;
   [$("#from").value, $("#to").value] = [chosen[0], chosen[1] ?? ""];
-  $("#prompt").textContent = whole ? "Click two points on the map for another." : "Now click a second point.";
+  $("#prompt").textContent = whole ? "Click two points on the map to join them." : "Now click a second point.";
   for (const part of [$("#path"), $("#strip")]) part?.classList.toggle("waiting", !whole);
   for (const plot of plots) plot.draw();
   if (!whole) return;

@@ -48,8 +48,13 @@ class Plot {
   constructor(box, x, y) {
     Object.assign(this, { box, canvas: make("canvas"), svg: shape("svg", {}) });
     box.append(this.canvas, this.svg);
+    this.measure();
     this.show(x, y);
     new ResizeObserver(() => this.draw()).observe(box);
+  }
+
+  measure() {
+    [this.width, this.height] = [this.box.clientWidth, this.box.clientHeight];
   }
 
   show(x, y) {
@@ -113,7 +118,7 @@ class Plot {
   draw() {
     this.pending ||= requestAnimationFrame(() => {
       this.pending = 0;
-      [this.width, this.height] = [this.box.clientWidth, this.box.clientHeight];
+      this.measure();
       if (!this.width || !this.height) return;
       this.paint();
       this.mark();

@@ -37,10 +37,10 @@ def explore(
     view: Json = {"paths": None, "pictures": None}
     faults = {}
     if fitted is None:
-        points = dataset.features[rows]
+        points = _narrow(dataset.features, context)[rows]
     else:
         nodes = fitted.node_of_row[rows]
-        points = fitted.graph.points[nodes]
+        points = _narrow(fitted.graph.points, context)[nodes]
         faults["distance error"] = distance_error(fitted, embedding[row_of_node], nodes)
         view["paths"], near = _paths(paths, fitted, axes[row_of_node], nodes, context)
         frames = row_of_node[near]
@@ -48,8 +48,7 @@ def explore(
         between = np.diff(embedding[anchors[paths.ends]], axis=1)
         view["paths"]["lengths"]["map"] = np.linalg.norm(between[:, 0], axis=1).tolist()
         view["paths"]["anchors"] = (rows == anchors[:, None]).argmax(axis=1).tolist()
-    points = Pca().fit(points, None).encode(points, context)
-    faults["false neighbours"] = false_neighbours(points, embedding[rows])
+    faults["false neighbours"] = false_neighbours(points, axes[rows, :width])
     shown, left_out = columns(dataset, rows, COLOURINGS)
     if dataset.shape is not None and len(dataset.shape) == 3:
         view["pictures"] = _pictures(dataset, rows, frames)
@@ -65,6 +64,10 @@ def explore(
         "left_out": left_out,
         "faults": [measurement(name, x, COLOURINGS[name]) for name, x in faults.items()],
     }
+
+
+def _narrow(points: np.ndarray, context: Context) -> np.ndarray:
+    return Pca().fit(points, None).encode(points, context)
 
 
 def _axes(embedding: np.ndarray, context: Context) -> tuple[list[str], np.ndarray]:
