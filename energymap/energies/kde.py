@@ -14,6 +14,7 @@ from energymap.records import Record
 
 _POINTS_PER_CENTRE = 32  # more would cost time and barely steady the weights
 _RESOLVED = 2  # points a centre can stand for before the bandwidth stops shrinking with n
+_WIDTHS = 0.3, 1.5  # the range of a kernel's width, in bandwidths
 _COVERED = 8  # neighbours under a kernel: the fewest at which a sampled surface has no holes
 
 
@@ -45,4 +46,4 @@ class KernelDensity(Record):
         # The median over a wide ring, so that a stray point gets its neighbours' width.
         widths = np.median(radius[index.search(centres, 30)], axis=1) / np.median(radius)
         bandwidth = bandwidth_covering(resolved, _COVERED)
-        return KernelSum(centres, log_weights, bandwidth, widths.clip(0.3, 2))
+        return KernelSum(centres, log_weights, bandwidth, widths.clip(*_WIDTHS))

@@ -23,7 +23,7 @@ def geodesics(
     metric: Metric,
     search_points: Any = None,
     *,
-    n_neighbors: int = KnnGraph.n_neighbors,
+    n_neighbors: int | None = None,
     solver: Solver | None = None,
 ) -> Geodesics:
     """The shortest path from each of `starts` (pairs, D) to its row of `ends`.

@@ -47,19 +47,24 @@ class Graph(Record):
 class KnnGraph(Record):
     """Joins each point to its nearest neighbours, and bridges what that leaves apart."""
 
-    n_neighbors: int = 20
+    n_neighbors: int | None = None  # None is half the square root of n, from 5 to 20
     search: str = "auto"  # faiss, torch, or auto: FAISS where it is installed and safe
 
     def __post_init__(self) -> None:
-        require_count("graph.n_neighbors", self.n_neighbors)
+        if self.n_neighbors is not None:
+            require_count("graph.n_neighbors", self.n_neighbors)
         require_choice("graph.search", self.search, BACKENDS)
+
+    def count(self, n: int) -> int:
+        """Few points need few edges to stay on the data; many can afford straighter routes."""
+        return self.n_neighbors or min(max(round(n**0.5 / 2), 5), 20)
 
     def index(self, points: np.ndarray, context: Context) -> Index:
         return Index(points, self.search, context.device)
 
     def build(self, points: np.ndarray, metric: Metric, context: Context) -> Graph:
         n = len(points)
-        near = self.index(points, context).search(points, self.n_neighbors + 1)
+        near = self.index(points, context).search(points, self.count(n) + 1)
         edges = _once(np.arange(n).repeat(near.shape[1]), near.ravel(), n)
         pieces, piece = find_pieces(edges, n)
         while piece.any():

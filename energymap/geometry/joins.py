@@ -22,7 +22,7 @@ class Joins(NamedTuple):
 
 class Joiner:
     def __init__(self, graph: Graph, linking: KnnGraph, metric: Metric) -> None:
-        self.graph, self.metric, self.k = graph, metric, linking.n_neighbors
+        self.graph, self.metric, self.k = graph, metric, linking.count(len(graph.points))
         self.index = linking.index(graph.points, Context())
         self.matrix = graph.matrix()
 

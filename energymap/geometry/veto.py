@@ -9,7 +9,7 @@ stays, because the routes pass through it.
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, eye_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from energymap.geometry.graph import Graph, find_pieces
@@ -18,26 +18,62 @@ from energymap.geometry.sampling import neighbour_spacing, sample
 
 _JUDGES = 16
 _MAJORITY = 10
-_DETOUR = 6.0  # in neighbourhood radii
+_DETOUR = 5.0  # in neighbourhood radii
 _RESOLVED = 2048  # the radius is that among this many points: the energy sees nothing finer
+_ALIGNED = 0.9  # the share of their spread that points on a curve have along it
 
 
 def veto_shortcuts(graph: Graph, strictness: float, seed: int) -> Graph:
     """`strictness` multiplies what an edge costs beyond its Euclidean length."""
     n, (a, b), spans = len(graph.points), graph.edges.T, graph.spans
-    harsh = spans + strictness * (graph.weights - spans).clip(min=0)
-    judges = sample(np.arange(n), _JUDGES, seed)
-    ways = route_tables(replace(graph, weights=harsh), judges, True)[1]
-    radius = neighbour_spacing(sample(graph.points, _RESOLVED, seed), 10)
-    allowed = spans + _DETOUR * radius
-    keep = sum(np.abs(way[a] - way[b]) > allowed for way in ways) < _MAJORITY
+    surplus = np.square(strictness * (graph.weights / spans - 1).clip(min=0))
+    dear = np.flatnonzero(surplus > 0.1)
+    surplus[dear[_woven(graph, dear)]] = 0
+    harsh = spans * (1 + surplus.clip(max=1e12))
+    ways = route_tables(replace(graph, weights=harsh), sample(np.arange(n), _JUDGES, seed), True)[1]
+    allowed = spans + _DETOUR * neighbour_spacing(sample(graph.points, _RESOLVED, seed), 10)
+    keep = np.sum([np.abs(way[a] - way[b]) > allowed for way in ways], axis=0) < _MAJORITY
     if keep.all():
         return graph
+    keep[~keep] = _continue_curves(graph, keep)
     pieces, piece = find_pieces(graph.edges[keep], n)
     if pieces > 1:
         keep[_cheapest_links(piece[graph.edges], harsh, pieces)] = True
     edges, weights, spans = graph.edges[keep], graph.weights[keep], spans[keep]
     return Graph(graph.points, edges, weights, spans, graph.pieces, int((~keep).sum()))
+
+
+def _woven(graph: Graph, rows: np.ndarray) -> np.ndarray:
+    """Which of these edges are short and join points that share half their neighbours.
+
+    A dip in a sampled density along such an edge is chance, and is not held against it.
+    """
+    links, (a, b) = graph.matrix(np.ones(len(graph.edges), dtype=np.int32)), graph.edges[rows].T
+    blocks = np.array_split(np.arange(len(rows)), len(rows) // 2**16 + 1)
+    shared = 2 + np.concatenate([(links[a[k]] * links[b[k]]).sum(axis=1) for k in blocks])
+    size, spacing = np.diff(links.indptr) + 1, graph.spacing()
+    short = graph.spans[rows] <= 1.1 * np.minimum(spacing[a], spacing[b])
+    return short & (shared >= (size[a] + size[b] - shared) / 2)
+
+
+def _continue_curves(graph: Graph, keep: np.ndarray) -> np.ndarray:
+    """Which dropped edges have the data for three hops around both their ends in one line.
+
+    Along a thin loop, chance leaves gaps as empty as any between two folds.
+    """
+    links, points, aligned = graph.matrix(keep), graph.points, []
+    links.eliminate_zeros()
+    links += eye_array(len(points), dtype=bool, format="csr")
+    for ends in np.array_split(graph.edges[~keep], int((~keep).sum()) // 64 + 1):
+        around = links[ends.ravel()] @ links @ links
+        sides = around @ points / np.diff(around.indptr)[:, None]
+        owner, other = around.nonzero()
+        axis, edge = sides[::2] - sides[1::2], owner // 2
+        spoke = points[other] - (sides[::2] + sides[1::2])[edge] / 2
+        inline = np.bincount(edge, np.square((axis[edge] * spoke).sum(axis=1)))
+        total = np.bincount(edge, np.square(spoke).sum(axis=1)) * np.square(axis).sum(axis=1)
+        aligned.append(inline > _ALIGNED * total)
+    return np.concatenate(aligned)
 
 
 def _cheapest_links(ends: np.ndarray, costs: np.ndarray, pieces: int) -> np.ndarray:
