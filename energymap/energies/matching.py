@@ -7,6 +7,8 @@ so the data lie in the valleys.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -18,26 +20,29 @@ Network = Callable[[Tensor], Tensor]
 
 STEEPNESS = 4.0
 BOWL = 0.2  # the stretch of 1 - gamma over which the gradient falls to zero
+CURVATURE = STEEPNESS / BOWL  # of the wanted energy beside the data
 CHORD_JITTER = 0.1
+
+
+def require_below(name: str, value: object, limit: float) -> None:
+    if not isinstance(value, Real) or not 0 <= float(value) < limit:
+        raise InputError(f"{name} must be at least 0 and below {limit}, not {value!r}")
 
 
 @dataclass(eq=False)
 class Objective(Record):
-    """What the network is asked to learn. With all three at 0 it is the published loss."""
+    """What the network is asked to learn. With both at 0 it is the published loss."""
 
     flatness: float = 100.0  # weight of the variance of E / D over the data
     chords: float = 0.5  # share of examples whose eps is another data point, not noise
-    least_gamma: float = 0.0  # gamma is uniform between this and 1
 
     def __post_init__(self) -> None:
-        for name, limit in (("flatness", torch.inf), ("chords", 1), ("least_gamma", 1)):
-            value = getattr(self, name)
-            if not isinstance(value, int | float) or not 0 <= value < limit:
-                raise InputError(f"{name} must be at least 0 and below {limit}, not {value!r}")
+        require_below("model.objective.flatness", self.flatness, torch.inf)
+        require_below("model.objective.chords", self.chords, 1)
 
     def draw(self, data: Tensor, count: int, generator: torch.Generator) -> Tensor:
         """Examples (count, 3, D): x, x_gamma, and the gradient wanted at x_gamma."""
-        like = {"generator": generator, "device": data.device}
+        like: dict[str, Any] = {"generator": generator, "device": data.device}
         x, other = data[torch.randint(len(data), (2, count), **like)]
         noise = torch.randn(x.shape, **like)
         chord, uniform = torch.rand((2, count, 1), **like)
@@ -45,7 +50,7 @@ class Objective(Record):
         # short cuts. Past its middle a chord belongs to its other end.
         on_chord = chord < self.chords
         eps = torch.where(on_chord, other + CHORD_JITTER * noise, noise)
-        away = uniform * torch.where(on_chord, 0.5, 1 - self.least_gamma)  # 1 - gamma
+        away = uniform * torch.where(on_chord, 0.5, 1.0)  # 1 - gamma
         c = STEEPNESS * (away / BOWL).clamp(max=1)
         return torch.stack([x, x + away * (eps - x), c * (eps - x)], 1)
 
@@ -71,10 +76,9 @@ def gradient(network: Network, x: Tensor, create_graph: bool = False) -> Tensor:
 def descend(network: Network, x: Tensor, level: Tensor, steps: int = 60) -> Tensor:
     """Gradient descent from noise to the data's `level`, below which nothing was trained.
 
-    The wanted gradient moves gamma by STEEPNESS a unit of time and makes the bowl's curvature
-    STEEPNESS / BOWL. The step is a quarter of what would jump to the bowl's bottom.
+    Each step is a quarter of the one that would jump to the bottom of the wanted bowl.
     """
     for _ in range(steps):
         above = network(x)[:, None] > level
-        x = x - above * BOWL / STEEPNESS / 4 * gradient(network, x)
+        x = x - above * gradient(network, x) / (4 * CURVATURE)
     return x

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
+from energymap.energies.matching import CURVATURE
 from energymap.records import Record
 
 
@@ -18,7 +19,11 @@ class MLP(Record):
 
 
 class _Network(nn.Module):
-    """E(x) = x . f(x). The activation is smooth, because training differentiates twice."""
+    """E(x) = a |x - f(x)|^2, where a is the curvature that matching asks for beside the data.
+
+    Unlike x . f(x), this is steep in every direction until f learns to follow it, so it has few
+    false valleys. The activation is smooth, because training differentiates twice.
+    """
 
     def __init__(self, size: MLP) -> None:
         super().__init__()
@@ -32,4 +37,4 @@ class _Network(nn.Module):
         h = nn.functional.silu(self.first(x))
         for layer in self.hidden:
             h = h + nn.functional.silu(layer(h))
-        return (x * self.last(h)).sum(1)
+        return CURVATURE / 2 * (x - self.last(h)).square().sum(1)

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from energymap.energies.network_fence import Fence
 from energymap.records import Record
 
 
@@ -18,12 +19,13 @@ class Architecture(Protocol):
 
 @dataclass(eq=False)
 class NetworkEnergy(Record):
-    """E(x) = network((x - centre) / scale), with frozen weights."""
+    """E(x) = network(z) + fence(z) at z = (x - centre) / scale, with frozen weights."""
 
     architecture: Architecture
     weights: dict[str, np.ndarray]
     centre: np.ndarray  # (D,)
     scale: float
+    fence: Fence | None = None
     samples: np.ndarray | None = None  # (m, D): where descent on the energy leads from noise
     scores: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -37,7 +39,8 @@ class NetworkEnergy(Record):
         if key not in self._copies:
             self._copies[key] = self._copy_to(*key)
         network, centre = self._copies[key]
-        return network((points - centre) / self.scale).to(points.dtype)
+        z = (points - centre) / self.scale
+        return (network(z) + (self.fence(z) if self.fence else 0)).to(points.dtype)
 
     def __reduce__(self) -> tuple[type, tuple]:
         # A copy, or a worker process, may have no such device.

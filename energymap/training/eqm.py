@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from math import inf
 
 from energymap.context import Context
 from energymap.energies.base import Cloud
-from energymap.energies.matching import Objective
+from energymap.energies.matching import Objective, require_below
 from energymap.energies.mlp import MLP
 from energymap.energies.network import Architecture, NetworkEnergy
 from energymap.energies.transformer import Transformer
@@ -22,16 +23,17 @@ class Matching(Record, ABC):
     learning_rate: float = 2e-3  # its peak, between a short warm-up and a decay to zero
     ema: float = 0.99  # decay of the running average of the weights, which is the result
     check_every: int = 250  # steps between validations and checkpoints
+    fence: float = 5.0  # steepness of a wall around the data; 0 leaves the network alone
     objective: Objective = field(default_factory=Objective)
 
     def __post_init__(self) -> None:
         if isinstance(self.objective, dict):
             self.objective = Objective(**self.objective)
         for name in ("steps", "batch_size", "check_every"):
-            require_count(name, getattr(self, name))
-        require_positive("learning_rate", self.learning_rate)
-        if not isinstance(self.ema, int | float) or not 0 <= self.ema < 1:
-            raise InputError(f"ema must be at least 0 and below 1, not {self.ema!r}")
+            require_count(f"model.{name}", getattr(self, name))
+        require_positive("model.learning_rate", self.learning_rate)
+        require_below("model.ema", self.ema, 1)
+        require_below("model.fence", self.fence, inf)
 
     @abstractmethod
     def architecture(self, cloud: Cloud) -> Architecture: ...
@@ -51,7 +53,7 @@ class MatchedMLP(Matching):
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("width", "depth"):
-            require_count(name, getattr(self, name))
+            require_count(f"model.{name}", getattr(self, name))
 
     def architecture(self, cloud: Cloud) -> MLP:
         return MLP(cloud.points.shape[1], self.width, self.depth)
@@ -72,7 +74,7 @@ class MatchedTransformer(Matching):
     def __post_init__(self) -> None:
         super().__post_init__()
         for name in ("width", "depth", "heads", "patch"):
-            require_count(name, getattr(self, name))
+            require_count(f"model.{name}", getattr(self, name))
         if self.width % self.heads:
             raise InputError(f"width {self.width} must be a multiple of heads {self.heads}")
 

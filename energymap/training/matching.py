@@ -13,6 +13,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from energymap.context import Context
 from energymap.energies.matching import descend
 from energymap.energies.network import Architecture, NetworkEnergy
+from energymap.energies.network_fence import Fence
 from energymap.errors import InputError
 from energymap.training.matching_checks import midpoint_scores, verdict
 from energymap.training.matching_trainer import fit_quietly
@@ -54,7 +55,10 @@ def train(
         samples = descend(module.average, noise, level).cpu().numpy() * scale + centre
 
     weights = {name: w.cpu().numpy() for name, w in module.average.state_dict().items()}
-    return NetworkEnergy(architecture, weights, centre, scale, samples, scores, verdict(scores))
+    fence = Fence.around(data.numpy(), settings.fence, seed) if settings.fence else None
+    return NetworkEnergy(
+        architecture, weights, centre, scale, fence, samples, scores, verdict(scores)
+    )
 
 
 class _Module(Stepped):

@@ -1,5 +1,7 @@
 """Whether a trained energy can tell data from the space between them."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -13,7 +15,7 @@ def midpoint_scores(
 ) -> dict[str, float]:
     """`midpoint_auc` is the chance that a midpoint of two held-out rows scores above a third."""
     count = len(held_out)
-    like = {"generator": generator, "device": held_out.device}
+    like: dict[str, Any] = {"generator": generator, "device": held_out.device}
     first = torch.randint(count, (256,), **like)
     second = (first + torch.randint(1, count, (256,), **like)) % count
     midpoints = (held_out[first] + held_out[second]) / 2

@@ -4,6 +4,7 @@ import logging
 import signal
 import warnings
 from collections.abc import Iterable
+from typing import Any
 
 import pytorch_lightning as pl
 from pytorch_lightning.utilities.exceptions import SIGTERMException
@@ -19,7 +20,7 @@ def fit_quietly(module: pl.LightningModule, batches: Iterable[int], context: Con
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="pytorch_lightning")
-            options = {
+            options: dict[str, Any] = {
                 "enable_checkpointing": False,
                 "enable_model_summary": False,
                 "use_distributed_sampler": False,
