@@ -6,4 +6,12 @@ defaults:
   - override /evaluate: probes
 
 model:
-  epochs: 3
+  epochs: 2
+  batch_size: 512
+  learning_rate: 0.002
+  finetune:
+    epochs: 8
+    batch_size: 512
+    learning_rate: 0.002
+    weight_decay: 0.3
+    flip: true

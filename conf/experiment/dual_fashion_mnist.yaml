@@ -7,3 +7,12 @@ defaults:
 
 model:
   epochs: 3
+  batch_size: 256
+  finetune:
+    epochs: 40
+    batch_size: 512
+    learning_rate: 0.006
+    weight_decay: 0.1
+    smoothing: 0.02
+    dropout: 0.05
+    mixup: true
