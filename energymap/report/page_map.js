@@ -5,6 +5,7 @@ const CLASSES = "4269d0 efa118 e5484d 3ca951 a463f2 2cb5c0 ff8ab7 9c6b4e a3b82c 
 const VIRIDIS = "440154 46327e 365c8d 277f8e 1fa187 4ac16d a0da39 f1d91d";
 const ALARM = "d5dbe5 f6c667 ec7a3c c22a3a 5c0a33";
 const MISSING = [170, 170, 170];
+const FADED = [228, 231, 236];
 const MOST_KEYS = 40;
 
 function unpack(key, value) {
@@ -50,12 +51,9 @@ function colour(plot, column, only = null) {
   const { values, classes, range } = column;
   const table = classes ? classes.map((_, code) => classColour(code)) : shades(column);
   const share = (value) => Math.min(Math.max((value - range[0]) / (range[1] - range[0] || 1), 0), 1);
-  plot.colours = new Uint8Array(4 * rows.length);
-  values.forEach((value, dot) => {
-    const faded = only !== null && value !== only;
-    const shade = table[classes ? value : Math.round(127 * share(value))] ?? MISSING;
-    plot.colours.set(faded ? [228, 231, 236] : shade, 4 * dot);
-    plot.colours[4 * dot + 3] = 220;
+  plot.colours = new Int32Array(rows.length).map((_, dot) => {
+    if (only !== null && values[dot] !== only) return packed(FADED);
+    return packed(table[classes ? values[dot] : Math.round(127 * share(values[dot]))] ?? MISSING);
   });
   const height = only === null ? (dot) => values[dot] : (dot) => values[dot] === only;
   const sorted = only !== null || faults.includes(column);
@@ -167,7 +165,7 @@ function showFault(column, index) {
   const percent = (share) => `${number(100 * share, 2)}%`;
   const at = (share) => percent(column.values[plot.order[Math.floor(share * (rows.length - 1))]]);
   part.querySelector(".summary").textContent =
-    `${at(0.5)} for the median row and ${at(1)} at worst. Dark red means ${percent(column.range[1])} or more.`;
+    `${at(0.5)} for the median row and ${at(1)} at worst. Dark red, on top, is ${percent(column.range[1])} and over.`;
   const worst = [...plot.order.slice(-5)].reverse().filter((dot) => column.values[dot] > 0);
   plot.layers.push(() => worst.map((dot) => plot.ring(dot, 6, "ring")));
   const link = (dot) => {

@@ -91,7 +91,6 @@ if (space) {
   recolour();
 }
 
-// Open on a long detour, where a straight line misleads.
-const detour = (i) => paths.lengths.path[i] - paths.lengths.straight[i];
-const byDetour = [...paths.ends.keys()].sort((a, b) => detour(a) - detour(b));
-choose(paths.ends[byDetour[Math.floor(0.85 * byDetour.length)]]);
+// Open on a path that crosses much of the map.
+const bySpan = [...paths.ends.keys()].sort((a, b) => paths.lengths.map[a] - paths.lengths.map[b]);
+choose(paths.ends[bySpan[Math.floor(0.85 * bySpan.length)]]);

@@ -39,8 +39,24 @@ function ticks(low, high, gap) {
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
 }
 
+const packed = ([red, green, blue]) => red | (green << 8) | (blue << 16);
+
+// Blends a packed colour into the pixels around `centre`: red and blue at once, then green.
+function stamp(pixels, centre, offsets, covers, colour) {
+  for (let i = 0; i < offsets.length; i++) {
+    const at = centre + offsets[i];
+    const outer = mix(colour & 0xff00ff, pixels[at] & 0xff00ff, covers[i]) & 0xff00ff;
+    const green = mix(colour & 0xff00, pixels[at] & 0xff00, covers[i]) & 0xff00;
+    pixels[at] = outer | green | 0xff000000;
+  }
+}
+
+function mix(over, under, cover) {
+  return (Math.imul(over, cover) + Math.imul(under, 256 - cover)) >> 8;
+}
+
 class Plot {
-  colours = null; // red, green, blue and opacity of each dot
+  colours = null; // packed, one for each dot
   order = null; // the dots from bottom to top, where that matters
   names = null; // of the axes; without them there is no grid
   layers = []; // functions that return marks
@@ -142,29 +158,25 @@ class Plot {
       for (let right = -edge; right <= edge; right++) {
         const cover = Math.min(radius + 0.5 - Math.hypot(right, down), 1);
         if (cover < 0.1) continue;
-        offsets.push(4 * (down * wide + right));
-        covers.push(cover / 255);
+        offsets.push(down * wide + right);
+        covers.push(Math.round(220 * cover)); // of 256, so that a crowd looks denser
       }
     }
-    const image = new ImageData(wide, high);
-    const pixels = new Uint8Array(image.data.buffer).fill(255);
+    if (this.image?.width !== wide || this.image.height !== high) {
+      this.image = new ImageData(wide, high);
+      Object.assign(this.canvas, { width: wide, height: high });
+    }
+    const pixels = new Int32Array(this.image.data.buffer).fill(-1);
     const [scale, [middleX, middleY]] = [this.scale * ratio, this.centre];
     for (let turn = 0; turn < x.length; turn++) {
       const dot = order ? order[turn] : turn;
       const left = Math.round(wide / 2 + (x[dot] - middleX) * scale);
       const top = Math.round(high / 2 - (y[dot] - middleY) * scale);
-      if (!(left >= edge && left < wide - edge && top >= edge && top < high - edge)) continue;
-      const [start, colour] = [4 * (top * wide + left), 4 * dot];
-      for (let i = 0; i < offsets.length; i++) {
-        const at = start + offsets[i];
-        const opacity = covers[i] * colours[colour + 3];
-        pixels[at] += (colours[colour] - pixels[at]) * opacity;
-        pixels[at + 1] += (colours[colour + 1] - pixels[at + 1]) * opacity;
-        pixels[at + 2] += (colours[colour + 2] - pixels[at + 2]) * opacity;
+      if (left >= edge && left < wide - edge && top >= edge && top < high - edge) {
+        stamp(pixels, top * wide + left, offsets, covers, colours[dot]);
       }
     }
-    Object.assign(this.canvas, { width: wide, height: high });
-    this.canvas.getContext("2d").putImageData(image, 0, 0);
+    this.canvas.getContext("2d").putImageData(this.image, 0, 0);
   }
 
   grid() {

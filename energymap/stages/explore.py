@@ -92,7 +92,7 @@ def _paths(
     real = min(fitted.embedding.shape[1], axes.shape[1])
     traced, near = trace(waypoints, data, axes[:, :real], context)
     # Along the jitter of a map with one axis, a path just runs from end to end.
-    placed = np.linspace(*axes[ends.T], WAYPOINTS, axis=1)
+    placed = np.linspace(axes[ends[:, 0]], axes[ends[:, 1]], WAYPOINTS, axis=1)
     placed[:, 1:-1, :real] = traced.reshape(len(ends), WAYPOINTS, real)[:, 1:-1]
     near = near.reshape(len(ends), WAYPOINTS)
     near[:, [0, -1]] = ends

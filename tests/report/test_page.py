@@ -1,8 +1,10 @@
 """The report as its readers meet it: in a browser."""
 
+import re
 import shutil
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from math import comb
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from energymap.context import Context
 from energymap.data.dataset import Dataset
 from energymap.data.swiss_roll import SwissRoll
 from energymap.embedding.mds import ClassicalMds
+from energymap.energies.transformer import Transformer
 from energymap.geometry.landmarks import Landmarks
 from energymap.geometry.metric import Constant, energies
 from energymap.geometry.solver import Unrefined
@@ -225,6 +228,29 @@ def test_users_text_stays_text_and_gaps_are_named(visit, tmp_path):
         assert page.locator("img, aside").count() == 0
 
 
+def test_a_dot_has_its_class_colour_until_another_class_is_singled_out(visit, tmp_path):
+    points = np.array([[0.0, 0], [1, 1]])
+    columns = {"outlier_score": np.array([0.5, 4.5]), "kind": np.array([7, 3])}
+    outcome = plain(points, points, columns=columns, label="kind")
+    script = """(canvas) => {
+        const { cx, cy } = document.querySelector("#map .found");
+        const pen = new OffscreenCanvas(1, 1).getContext("2d");
+        pen.drawImage(canvas, -Math.round(cx.baseVal.value), -Math.round(cy.baseVal.value));
+        return [...pen.getImageData(0, 0, 1, 1).data.slice(0, 3)];
+    }"""
+    with visit(write(outcome, tmp_path)) as page:
+        assert "kind 7" in hover_over(page, 0)
+        key = page.get_attribute("#legend button:has-text('7') i", "style")
+        wanted = np.array(re.findall(r"\d+", key), float)
+        seen = page.eval_on_selector("#map canvas", script)
+        np.testing.assert_allclose(seen, 0.86 * wanted + 0.14 * 255, atol=3)  # over white
+        page.click("#legend button:has-text('3')")
+        settle(page)
+        assert min(page.eval_on_selector("#map canvas", script)) > 220
+        page.select_option("#colour", label="outlier_score")
+        assert page.inner_text("#about").startswith("The row's energy")
+
+
 def test_samples_are_stated_and_latents_need_no_decoder(visit, tmp_path, monkeypatch):
     monkeypatch.setattr(exploring, "MOST_ROWS", 100)
     monkeypatch.setattr(exploring, "MOST_THUMBNAILS", 20)
@@ -265,6 +291,23 @@ def test_traced_paths_lie_where_the_map_places_them(roll):
     traced, _ = trace(waypoints, fitted.graph.points, fitted.embedded.coordinates, context)
     error = np.linalg.norm(traced - fitted.place(waypoints, context), axis=1)
     assert error.max() < 0.03 * np.ptp(roll.embedding)
+
+
+def test_a_transformer_is_asked_about_few_points():
+    asked = []
+
+    def energy(points):
+        asked.append(len(points))
+        return points.square().sum(1)
+
+    energy.architecture = Transformer((1, 2, 2), 4, 1, 1, 1)
+    rows = Dataset(np.random.default_rng(0).normal(size=(300, 4)))
+    plan = Plan(metric=Constant(), refine=Unrefined(), route=Landmarks(anchors=40))
+    fitted = run_experiment(Given(rows), plan, Runner()).fitted
+    fitted = replace(fitted, metric=replace(fitted.metric, energy=energy))
+    view = exploring.explore(Context(), rows, fitted.embedding, fitted, None)
+    assert sum(asked) <= 2500
+    assert len(view["paths"]["ends"]) == comb(len(view["paths"]["anchors"]), 2)
 
 
 def test_the_faults_single_out_a_misplaced_row(roll):
