@@ -10,10 +10,12 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
@@ -97,7 +99,8 @@ def start(size: int, accelerator: str, follower: list[str]) -> Iterator[Team]:
     They meet through a private file and talk over loopback, so no port is open to the network.
     """
     with ExitStack() as stack:
-        address = f"file://{stack.enter_context(tempfile.TemporaryDirectory())}/store"
+        store = Path(stack.enter_context(tempfile.TemporaryDirectory()), "store")
+        address = f"file://{store}"
         loopback = next(name for _, name in socket.if_nameindex() if name.startswith("lo"))
         interfaces = dict.fromkeys(["GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"], loopback)
         stack.enter_context(patch.dict(os.environ, interfaces))
@@ -110,9 +113,16 @@ def start(size: int, accelerator: str, follower: list[str]) -> Iterator[Team]:
         processes = []
         for rank in range(1, size):
             environment = os.environ | shared | dict.fromkeys(["RANK", "LOCAL_RANK"], str(rank))
-            process = subprocess.Popen(follower, env=environment, stdin=subprocess.PIPE)
+            # Its own session keeps Ctrl-C from it: it ends when the leader does.
+            process = subprocess.Popen(
+                follower, env=environment, stdin=subprocess.PIPE, start_new_session=True
+            )
             processes.append(stack.enter_context(process))
             stack.callback(process.kill)
+        while not store.exists():  # torch would wait half an hour for a dead process
+            if any(process.poll() is not None for process in processes):
+                raise RuntimeError("another process of this job ended while starting")
+            time.sleep(0.05)
         team = Team(Place(size=size), accelerator, address)
         stack.callback(team.leave)
         try:
