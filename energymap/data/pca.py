@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.preprocessing import normalize
+from sklearn.utils.extmath import randomized_svd
 
 from energymap.context import Context
 from energymap.data.identity import Identity
-from energymap.errors import require_count
+from energymap.errors import require_choice, require_count
 from energymap.records import Record
 
+DISTANCES = ("euclidean", "cosine", "correlation")
 _FIT_CELLS = 2**23  # the axes come from evenly spaced rows that hold about this many values
 
 
@@ -29,18 +32,47 @@ class Projection(Record):
 
 
 @dataclass(eq=False)
+class Directions(Record):
+    """Rows cut to unit length, so that their distances rank as cosine distances do."""
+
+    centred: bool  # each on its own mean first, which gives the correlation distance
+    inner: Projection | Identity
+
+    def encode(self, rows: np.ndarray, context: Context) -> np.ndarray:
+        return self.inner.encode(_unit(rows, self.centred), context)
+
+    def decode(self, points: np.ndarray, context: Context) -> np.ndarray:
+        return self.inner.decode(points, context)
+
+    def point_shape(self, row_shape: tuple[int, ...] | None) -> tuple[int, ...] | None:
+        return self.inner.point_shape(row_shape)
+
+
+@dataclass(eq=False)
 class Pca(Record):
     dimensions: int = 50
+    distance: str = "euclidean"  # or cosine, or correlation
 
     def __post_init__(self) -> None:
         require_count("encode.dimensions", self.dimensions)
+        require_choice("encode.distance", self.distance, DISTANCES)
 
-    def fit(self, rows: np.ndarray, shape: tuple[int, ...] | None) -> Projection | Identity:
-        from sklearn.utils.extmath import randomized_svd
+    def fit(
+        self, rows: np.ndarray, shape: tuple[int, ...] | None
+    ) -> Projection | Identity | Directions:
+        if self.distance == "euclidean":
+            return self._project(rows)
+        centred = self.distance == "correlation"
+        return Directions(centred, self._project(_unit(rows, centred)))
 
+    def _project(self, rows: np.ndarray) -> Projection | Identity:
         if rows.shape[1] <= self.dimensions:
             return Identity()
         sample = rows[:: max(len(rows) // max(_FIT_CELLS // rows.shape[1], 2000), 1)]
         mean = sample.mean(axis=0, dtype=np.float64)
         count = min(self.dimensions, len(sample))
         return Projection(mean, randomized_svd(sample - mean, count, n_iter=4, random_state=0)[2])
+
+
+def _unit(rows: np.ndarray, centred: bool) -> np.ndarray:
+    return normalize(rows - rows.mean(axis=1, keepdims=True) if centred else rows)

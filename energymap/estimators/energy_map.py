@@ -1,6 +1,7 @@
 """EnergyMap as a scikit-learn transformer."""
 
 from dataclasses import replace
+from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -9,8 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from energymap import catalog
 from energymap.data.dataset import Dataset
+from energymap.data.pca import DISTANCES, Pca
 from energymap.energies.own import OwnEnergy
+from energymap.errors import InputError
 from energymap.estimators.base import Transformer, finite, given, plain
+from energymap.evaluation.scores import Scoring
+from energymap.records import Record
 from energymap.stages.energy_map import fit_map
 from energymap.stages.fitted import FittedMap
 from energymap.stages.plan import Plan
@@ -34,11 +39,13 @@ class EnergyMap(Transformer):
     n_components : the columns of the map.
     energy : also your own torch function or module from points (n, D) to energies (n,).
     metric : how the energy becomes a cost: "barrier", "affine", "inverse", "density", "constant".
+    distance : between rows: "euclidean", "cosine" or "correlation".
     encode : "pca" or "identity". Your own energy gets the rows as they are.
     n_neighbors : the edges from each point in the graph.
     landmarks : the points whose distances to all others are embedded; by default all up to 1,000.
     anchors : the landmarks between which paths are refined.
     refine : "newton", "algorithm2" or "none".
+    embed : "mds", "stress", or "neighbour" for clustered data.
     device : where torch computes.
     verbose : whether long stages show progress.
     random_state : the seed.
@@ -58,11 +65,13 @@ class EnergyMap(Transformer):
         *,
         energy: Any = None,
         metric: Any = None,
+        distance: str | None = None,
         encode: Any = None,
         n_neighbors: int | None = None,
         landmarks: int | None = None,
         anchors: int | None = None,
         refine: Any = None,
+        embed: Any = None,
         device: str = "cpu",
         verbose: bool = False,
         random_state: int | np.random.RandomState | None = Plan.seed,
@@ -70,11 +79,13 @@ class EnergyMap(Transformer):
         self.n_components = n_components
         self.energy = energy
         self.metric = metric
+        self.distance = distance
         self.encode = encode
         self.n_neighbors = n_neighbors
         self.landmarks = landmarks
         self.anchors = anchors
         self.refine = refine
+        self.embed = embed
         self.device = device
         self.verbose = verbose
         self.random_state = random_state
@@ -106,16 +117,38 @@ class EnergyMap(Transformer):
         path = self.map_.codec.decode(found.paths[0].cpu().numpy(), self._context)
         return Geodesic(path, found.lengths.item(), bool(found.converged))
 
+    def outlier_scores(self, X: Any) -> np.ndarray:
+        """How far off the data each row is. Typical rows score about 0."""
+        check_is_fitted(self)
+        points = self.map_.encode(self._rows(X), self._context)
+        return self.map_.outlier_scores(points, self._context)
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The trustworthiness of the rows' map, which a search over parameters can maximise."""
+        rows = Dataset(self._rows(X))
+        return Scoring().score(rows, self.transform(X), 0).get("trustworthiness", 1.0)
+
     def save(self, folder: str | Path) -> None:
         check_is_fitted(self)
-        self.map_.save(Path(folder))
+        names = list(getattr(self, "feature_names_in_", []))
+        storable = str | Real | Record
+        kept = {
+            name: value
+            for name, value in self.get_params(False).items()
+            if isinstance(value, storable)
+        }
+        kept.pop("device")  # the machine that loads it may have another
+        replace(self.map_, feature_names=names, parameters=kept).save(Path(folder))
 
     @classmethod
     def load(cls, folder: str | Path, energy: Any = None) -> Self:
         """Open what `save` wrote, or a run's `model/`. Your own `energy` must be given again."""
         fitted = FittedMap.load(Path(folder), energy)
-        model = cls(fitted.embedding.shape[1])
+        width = fitted.embedded.coordinates.shape[1]
+        model = cls(**{"n_components": width, "energy": energy} | fitted.parameters)
         model.map_, model.n_features_in_ = fitted, fitted.n_features
+        if fitted.feature_names:
+            model.feature_names_in_ = np.array(fitted.feature_names, dtype=object)
         return model
 
     @property
@@ -148,7 +181,9 @@ class EnergyMap(Transformer):
 
     def _plan(self) -> Plan:
         chosen = {"model": self.energy, "metric": self.metric}
-        chosen |= {"encode": self.encode, "refine": self.refine}
+        chosen |= {"encode": self.encode, "refine": self.refine, "embed": self.embed}
+        if self.metric in DISTANCES:
+            raise InputError(f'metric is the form of the cost here: pass distance="{self.metric}"')
         if callable(self.energy):
             chosen |= {"model": OwnEnergy(self.energy), "encode": self.encode or "identity"}
         stages = {
@@ -156,6 +191,10 @@ class EnergyMap(Transformer):
             for group, option in given(**chosen).items()
         }
         plan = Plan(**stages, seed=self._seed())
+        if self.distance is not None:
+            if not isinstance(plan.encode, Pca):
+                raise InputError('distance is a setting of encode="pca"')
+            plan.encode = replace(plan.encode, distance=self.distance)
         return replace(
             plan,
             graph=replace(plan.graph, **given(n_neighbors=self.n_neighbors)),

@@ -4,12 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import spearmanr
+from sklearn.manifold import trustworthiness
+from sklearn.metrics import euclidean_distances
 
 from energymap.data.dataset import Dataset
-from energymap.errors import require_count
+from energymap.errors import InputError, require_count
 from energymap.geometry.neighbours import Index
 from energymap.geometry.sampling import sample
 from energymap.records import Record
+
+_TRIPLETS = 50_000
 
 
 @dataclass(eq=False)
@@ -21,13 +25,13 @@ class Scoring(Record):
     def __post_init__(self) -> None:
         require_count("evaluate.n_neighbors", self.n_neighbors)
         require_count("evaluate.sample", self.sample, 3)
+        if self.sample > 10_000:
+            raise InputError("evaluate.sample compares all pairs of rows, so 10,000 is its limit")
         require_count("evaluate.votes", self.votes)
 
     def score(self, dataset: Dataset, embedding: np.ndarray, seed: int) -> dict[str, float]:
         """The scores that any method's map has."""
-        from sklearn.manifold import trustworthiness
-
-        scores = {}
+        scores: dict[str, float] = {}
         if dataset.truth:
             truth = np.stack([dataset.columns[name] for name in dataset.truth], 1).astype(float)
             scores |= recovery(embedding, truth)
@@ -37,6 +41,7 @@ class Scoring(Record):
             features = dataset.features[rows] - dataset.features[rows].mean(axis=0, dtype=float)
             scores["trustworthiness"] = trustworthiness(features, embedding[rows], n_neighbors=k)
             scores["continuity"] = trustworthiness(embedding[rows], features, n_neighbors=k)
+            scores["triplet_accuracy"] = triplet_accuracy(features, embedding[rows], seed)
         if dataset.label and k > 0 and is_categorical(labels := dataset.columns[dataset.label]):
             voters = sample(np.arange(len(embedding)), self.votes, seed)
             scores["knn_accuracy"] = knn_accuracy(embedding, labels, voters, k)
@@ -80,6 +85,15 @@ def knn_accuracy(embedding: np.ndarray, labels: np.ndarray, rows: np.ndarray, k:
     votes = codes[np.take_along_axis(near, others, axis=1)]
     support = (votes[:, :, None] == votes[:, None, :]).sum(axis=2)
     return float(np.mean(votes[np.arange(len(rows)), support.argmax(axis=1)] == codes[rows]))
+
+
+def triplet_accuracy(features: np.ndarray, embedding: np.ndarray, seed: int) -> float:
+    """The share of random triplets in which the map agrees on which of two rows is nearer."""
+    anchor, a, b = np.random.default_rng(seed).integers(len(features), size=(3, _TRIPLETS))
+    before, after = (euclidean_distances(points) for points in (features, embedding))
+    return float(
+        np.mean((before[anchor, a] < before[anchor, b]) == (after[anchor, a] < after[anchor, b]))
+    )
 
 
 def stress(distances: np.ndarray, mapped: np.ndarray) -> float:

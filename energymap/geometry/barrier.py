@@ -27,9 +27,9 @@ from energymap.records import Record
 _TREND_CENTRES = 256
 _TREND_SHARE = 0.05  # of the data, that the level at a point is averaged over
 _CEILING = 1e4  # on sqrt(g), approached smoothly
-_DENSITY_SPREAD = 0.25
+_DENSITY_SPREAD = 0.25  # -log p has a unit of its own: the noise of a density from 16 points
 _NEAR = 5
-_STRICT_FOOT = 0.4
+_STRICT_FOOT = 0.4  # where the barrier begins for the veto of shortcuts
 _GAP_IN_SPREADS = 12  # on a regular grid the data has no spread, so the gap to midpoints gives one
 
 
@@ -80,16 +80,17 @@ class Barrier(Form):
     def calibrate(
         self, energy: Function, points: np.ndarray, seed: int, context: Context
     ) -> BarrierMetric:
-        probes, between = _footholds(points, seed), midpoints(points, seed)
+        probes = _footholds(points, seed)
         on = energies(energy, probes, context)
         trend = _fit_trend(probes, on, seed)
         on = on - energies(trend, probes, context)
-        off = energies(energy, between, context) - energies(trend, between, context)
         typical = float(np.median(on))
-        gap = np.quantile(off, 0.75) - typical
-        spread = max(_spread(on), gap / _GAP_IN_SPREADS, 1e-3 * trend.unit)
-        if isinstance(energy, KernelSum):
-            spread = _DENSITY_SPREAD
+        spread = _DENSITY_SPREAD
+        if not isinstance(energy, KernelSum):
+            between = midpoints(points, seed)
+            off = energies(energy, between, context) - energies(trend, between, context)
+            gap = np.quantile(off, 0.75) - typical
+            spread = max(_spread(on), gap / _GAP_IN_SPREADS, 1e-3 * trend.unit)
         return BarrierMetric(energy, trend, typical, float(spread), self.foot, self.steepness)
 
 
@@ -102,7 +103,8 @@ def _footholds(points: np.ndarray, seed: int) -> np.ndarray:
     pool = sample(points, 4 * PROBES, seed)
     probes = sample(pool, PROBES, seed)
     near = Index(pool).search(probes, _NEAR + 1)[:, 1:]
-    return (probes + pool[near[np.arange(len(near)), np.arange(len(near)) % near.shape[1]]]) / 2
+    # Off the exact middle, so that two points that choose each other give two places.
+    return 0.55 * probes + 0.45 * pool[near[range(len(near)), np.arange(len(near)) % near.shape[1]]]
 
 
 def _fit_trend(probes: np.ndarray, levels: np.ndarray, seed: int) -> Trend:

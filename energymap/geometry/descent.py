@@ -20,7 +20,7 @@ from energymap.geometry.spline import Spline
 
 _MEMORY = 6
 _EVEN_PACE = 0.1  # weight of a penalty on uneven speed, without which samples dodge barriers
-_FIRST_STIFFNESS = 4.0
+_FIRST_STIFFNESS = 8.0  # kappa / f in units of |grad f / f|^2, before any step has measured it
 
 Rows = TypeVar("Rows", bound=tuple)
 

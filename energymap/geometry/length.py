@@ -1,6 +1,6 @@
 """Riemannian length under a conformal metric g: the integral of the cost sqrt(g) along a path."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
@@ -11,9 +11,10 @@ Metric = Callable[[Tensor], Tensor]  # points (n, D) -> g (n,)
 
 _PIECE_TOLERANCE = 0.01  # between the trapezoid and Simpson rules; Simpson's own error is far less
 _MAX_HALVINGS = 12
+_STRAIGHT = 0.1  # radians at a waypoint; the chords of a gentler bend cost what its waypoints do
 
 
-def chunks(points: Tensor) -> tuple[Tensor, ...]:
+def chunks(points: Tensor) -> Sequence[Tensor]:
     """Rows few enough that a network's activations on them stay small."""
     rows = min(max(2**18 // points.shape[-1], 32), 4096)
     return points.reshape(-1, points.shape[-1]).split(rows * (8 if points.is_cuda else 1))
@@ -28,7 +29,8 @@ def values(function: Callable[[Tensor], Tensor], points: Tensor) -> Tensor:
 
 def cost_and_slope(metric: Metric, points: Tensor) -> tuple[Tensor, Tensor]:
     """sqrt(g) (...) and its gradient (..., D) at points (..., D)."""
-    costs, slopes = [], []
+    costs: list[Tensor] = []
+    slopes: list[Tensor] = []
     for chunk in chunks(points.detach()):
         with torch.enable_grad():
             cost = call(metric, chunk.requires_grad_()).sqrt()
@@ -61,12 +63,21 @@ def plain_lengths(paths: Tensor) -> Tensor:
     return norm(paths.diff(dim=1)).sum(1)
 
 
-def path_lengths(metric: Metric, paths: Tensor) -> Tensor:
-    """Riemannian lengths (P,) of polylines (P, T, D)."""
-    cost = values(metric, paths).sqrt()
-    starts, ends = paths[:, :-1].flatten(0, 1), paths[:, 1:].flatten(0, 1)
-    pieces = segment_lengths(metric, starts, ends, cost[:, :-1].flatten(), cost[:, 1:].flatten())
-    return pieces.reshape(len(paths), paths.shape[1] - 1).sum(1)
+def path_lengths(metric: Metric, paths: Tensor, thrifty: bool = False) -> Tensor:
+    """Riemannian lengths (P,) of polylines (P, T, D).
+
+    `thrifty` looks between two waypoints only where the cost or the path bends beside them.
+    """
+    cost, moves = values(metric, paths).sqrt(), paths.diff(dim=1)
+    spans, rough = norm(moves), torch.ones_like(cost, dtype=torch.bool)
+    if thrifty:
+        turns = norm(moves.diff(dim=1)) > _STRAIGHT * spans[:, 1:]
+        rough[:, 1:-1] = turns | (cost.diff(2, dim=1).abs() > _PIECE_TOLERANCE * cost[:, 1:-1])
+    pieces = spans * (cost[:, :-1] + cost[:, 1:]) / 2
+    path, left = (rough[:, :-1] | rough[:, 1:]).nonzero().T
+    ends = paths[path, left], paths[path, left + 1], cost[path, left], cost[path, left + 1]
+    pieces[path, left] = segment_lengths(metric, *ends)
+    return pieces.sum(1)
 
 
 def segment_lengths(

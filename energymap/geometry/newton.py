@@ -12,8 +12,10 @@ from energymap.geometry.solver import Geodesics
 from energymap.geometry.spline import spline
 from energymap.records import Record
 
-_COARSEST = 4  # intervals
+_COARSEST = 8  # intervals
 _AGREEMENT = 0.01  # between a spline's own length and the dense one of the polyline drawn from it
+_SETTLE = 0.3  # of the tolerance: the gain that a further step must promise
+_STEADY = 5.0  # in tolerances: each halving leaves at most a fifth of what it just gained
 
 
 @dataclass(eq=False)
@@ -25,14 +27,26 @@ class Newton(Record):
     steps: int = 30  # at most, for each resolution
 
     def __post_init__(self) -> None:
-        require_count("refine.waypoints", self.waypoints, 4 * _COARSEST)
+        require_count("refine.waypoints", self.waypoints, 16)
         require_positive("refine.tolerance", self.tolerance)
         require_count("refine.steps", self.steps)
 
     def solve(self, metric: Metric, routes: Tensor, lengths: Tensor | None) -> Geodesics:
-        starts = resample(routes, self.waypoints)
+        starts, slack = resample(routes, self.waypoints), _slack(routes)
         limits = path_lengths(metric, starts) if lengths is None else lengths.to(starts.dtype)
-        paths, found, converged = self._shorten(metric, starts, _slack(routes))
+        paths, claimed, converged = self._shorten(metric, starts, slack)
+        # Along a graph's route, its edges have already been searched for barriers.
+        found = path_lengths(metric, paths, thrifty=lengths is not None)
+        # A coarse spline can slip through a barrier between its samples. Those start again, finer.
+        slipped = (found > claimed * (1 + _AGREEMENT)).nonzero()[:, 0]
+        if len(slipped):
+            again = self._shorten(metric, starts[slipped], slack[slipped], finest=True)
+            checked = path_lengths(metric, again.paths)
+            shorter = checked < found[slipped]
+            rows = slipped[shorter]
+            found[rows] = checked[shorter]
+            paths[rows], claimed[rows], converged[rows] = (x[shorter] for x in again)
+        converged &= (found - claimed).abs() <= _AGREEMENT * claimed
         close = ~(found <= limits * (1 - _AGREEMENT))
         if lengths is not None and close.any():  # a graph measures its edges only roughly
             limits = limits.masked_scatter(close, path_lengths(metric, starts[close]))
@@ -40,48 +54,44 @@ class Newton(Record):
         converged &= found <= limits * (1 + self.tolerance)
         worse = ~(found <= limits)
         paths[worse], found[worse] = starts[worse], limits[worse]
-        return Geodesics(paths, found, converged | (limits == 0))
+        return Geodesics(paths, found, converged | (slack == 0))
 
-    def _shorten(self, metric: Metric, starts: Tensor, slack: Tensor) -> Geodesics:
+    def _shorten(
+        self, metric: Metric, starts: Tensor, slack: Tensor, finest: bool = False
+    ) -> Geodesics:
+        """The lengths are the splines' own, from two samples an interval."""
         origin, shape = starts[:, :1], starts - starts[:, :1]
-        paths, rough = starts.clone(), torch.full_like(slack, torch.nan)
-        found, converged = rough.clone(), torch.zeros_like(slack, dtype=torch.bool)
+        paths, lengths = starts.clone(), torch.zeros_like(slack)
+        converged = torch.zeros_like(slack, dtype=torch.bool)
         waiting = (slack > 0).nonzero()[:, 0]
+        intervals = min(_COARSEST, self.waypoints // 4)
         live = waiting[:0]
-        curves = Curves(origin[:0], shape[:0, : _COARSEST + 3], shape[:0, : 2 * _COARSEST, 0])
-        intervals = _COARSEST
+        curves = Curves(origin[:0], shape[:0, : intervals + 3], shape[:0, : 2 * intervals, 0])
         while len(live) or len(waiting):
             basis = spline(intervals, self.waypoints, starts.dtype, starts.device)
-            finest = 4 * intervals > self.waypoints
-            if len(waiting):
+            last = 4 * intervals > self.waypoints
+            if len(waiting) and (last or not finest):
                 # A path enters at the first resolution that can follow its route.
                 control = basis.fit @ shape[waiting]
                 miss = norm(basis.draw @ control - shape[waiting]).amax(1)
-                fits = (miss <= slack[waiting]) | finest
+                fits = (miss <= slack[waiting]) | last
                 new, waiting = waiting[fits], waiting[~fits]
                 unknown = starts.new_full((len(new), 2 * intervals), -1)
                 entering = origin[new], control[fits], unknown
                 curves = Curves(*map(torch.cat, zip(curves, entering, strict=True)))
                 live = torch.cat([live, new])
-            intervals *= 2
             if len(live):
                 curves, length, settled = descend(
-                    metric, curves, basis, self.tolerance / 10, self.steps
+                    metric, curves, basis, _SETTLE * self.tolerance, self.steps
                 )
-                steady = (length - rough[live]).abs() <= 4 * self.tolerance * length
-                rough[live] = length
-                ready = (steady & settled | finest).nonzero()[:, 0]
-                if len(ready):
-                    rows = live[ready]
-                    paths[rows, 1:-1] = origin[rows] + basis.draw[1:-1] @ curves.control[ready]
-                    found[rows] = path_lengths(metric, paths[rows])
-                    agrees = (found[rows] - rough[rows]).abs() <= _AGREEMENT * rough[rows]
-                    converged[rows] = agrees & steady[ready] & settled[ready]
-                going = (~converged[live] & (not finest)).nonzero()[:, 0]
+                steady = (length - lengths[live]).abs() <= _STEADY * self.tolerance * length
+                lengths[live], converged[live] = length, settled & (steady | last)
+                paths[live, 1:-1] = curves.origin + basis.draw[1:-1] @ curves.control
+                going = (~converged[live] & (not last)).nonzero()[:, 0]
                 live, curves = live[going], take(curves, going)
             finer = basis.halve @ curves.control, curves.stiffness.repeat_interleave(2, dim=1)
-            curves = Curves(curves.origin, *finer)
-        return Geodesics(paths, found, converged)
+            curves, intervals = Curves(curves.origin, *finer), 2 * intervals
+        return Geodesics(paths, lengths, converged)
 
 
 def _slack(routes: Tensor) -> Tensor:

@@ -50,6 +50,8 @@ def bandwidth_covering(points: np.ndarray, count: float) -> float:
     """
     asked = points[:: len(points) // 256 + 1]
     squares = np.square(spans(points, asked, Index(points).search(asked, int(16 * count))[:, 1:]))
+    if squares.size == 0 or np.median(squares[:, 0]) == 0:  # no two points apart: any will do
+        return float(np.sqrt(squares.max(initial=0))) or 1.0
     # On a grid several neighbours tie, and the count alone would let the kernel vanish.
     low, high = np.log(np.median(squares[:, 0]) / 64), np.log(np.median(squares[:, -1]))
     for _ in range(16):

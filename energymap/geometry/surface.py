@@ -8,6 +8,7 @@ which needs no labels.
 """
 
 from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
@@ -18,7 +19,9 @@ from energymap.geometry.neighbours import Index
 from energymap.geometry.routes import route_tables
 from energymap.geometry.sampling import sample
 
-_TRIAL_LANDMARKS = 48
+_TRIAL_LANDMARKS = 48, 16  # on a usual graph, and on a very large one
+_FLAT = 5e-4  # residual variance that is not worth improving on
+_SPACING_FROM = 200  # points; fewer cannot tell a spacing from chance
 _HULL = 12  # neighbours that stand for the data around a waypoint
 _RIDGE = 0.05  # directions with less than this share of their spread count as off the data
 
@@ -32,17 +35,24 @@ def unflatness(between: np.ndarray) -> float:
     return float(1 - np.corrcoef(wanted, got)[0, 1] ** 2)
 
 
-def even_out(graph: Graph, seed: int) -> Graph:
-    """The graph with lengths in local spacings, if that is clearly flatter."""
-    n = len(graph.points)
-    if n < 4 * _TRIAL_LANDMARKS:  # too few points to tell a spacing from chance
-        return graph
-    links = graph.matrix(np.ones(len(graph.edges)))
-    spacing = links @ graph.spacing() / links.sum(axis=1)
-    evened = replace(graph, scales=spacing / np.median(spacing))
-    trial = sample(np.flatnonzero(~strays(graph)), _TRIAL_LANDMARKS, seed)
-    before, after = (unflatness(route_tables(g, trial, True)[1][:, trial]) for g in (graph, evened))
-    return evened if after < 0.9 * before - 0.001 else graph
+def flattest(whole: Graph, pruned: Graph, seed: int) -> Graph:
+    """The graph with or without its vetoed edges, and with lengths in local spacings or not."""
+    n = len(whole.points)
+    trial = sample(np.flatnonzero(~strays(whole)), _TRIAL_LANDMARKS[n > 100_000], seed)
+
+    def judged(graph: Graph) -> tuple[float, Graph]:
+        return unflatness(route_tables(graph, trial, True)[1][:, trial]), graph
+
+    score, graph = judged(pruned)
+    if score > _FLAT and pruned.vetoed:
+        score, graph = min((score, graph), judged(whole), key=itemgetter(0))
+    if score > _FLAT and n >= _SPACING_FROM:
+        links = graph.matrix(np.ones(len(graph.edges)))
+        spacing = links @ graph.spacing() / links.sum(axis=1)
+        even_score, even = judged(replace(graph, scales=spacing / np.median(spacing)))
+        if even_score < 0.9 * score - _FLAT:
+            return even
+    return graph
 
 
 def strays(graph: Graph) -> np.ndarray:

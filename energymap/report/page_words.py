@@ -13,8 +13,7 @@ MEANINGS = {
     "0 is flat.",
     "graph_pieces": "Parts of the neighbour graph before they were bridged.",
     "vetoed_edges": "Links between neighbours that were cut as shortcuts across a gap.",
-    "spacing_power": "How far distances were evened out between crowded and sparse regions. "
-    "0 leaves them as they are.",
+    "local_spacings": "1 if distances are counted in local spacings, 0 if in the data's units.",
     "landmarks": "Points whose distances to all others were embedded.",
     "refined_pairs": "Paths that were refined.",
     "converged_share": "Share of the refined paths that met the solver's tolerance.",

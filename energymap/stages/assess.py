@@ -27,7 +27,7 @@ def assess(fitted: FittedMap, refined: Refinement | None, context: Context) -> d
         "negative_eigenvalue_share": embedded.layout.triangulation.negative_share,
         "graph_pieces": fitted.graph.pieces,
         "vetoed_edges": fitted.graph.vetoed,
-        "spacing_power": fitted.graph.scales is not None,
+        "local_spacings": fitted.graph.scales is not None,
         "landmarks": len(routing.landmarks),
         "refined_pairs": 0 if refined is None else len(refined.lengths),
     }

@@ -16,7 +16,7 @@ from energymap.geometry.distinct import distinct_rows
 from energymap.geometry.graph import Graph, KnnGraph
 from energymap.geometry.landmarks import Correction, Landmarks, Routing, corrected
 from energymap.geometry.metric import EnergyMetric, MetricForm
-from energymap.geometry.surface import even_out
+from energymap.geometry.surface import flattest
 from energymap.geometry.veto import veto_shortcuts
 from energymap.records import Record
 from energymap.stages.assess import assess, remarks
@@ -105,6 +105,7 @@ def fit_map(dataset: Dataset, plan: Plan, run: Runner) -> tuple[FittedMap, Refin
         embedded,
         measure != "riemannian",
         encoded.node_of_row,
+        dataset.feature_names,
     )
     return fitted, refined
 
@@ -123,6 +124,8 @@ def encode(context: Context, encoding: Encoding, dataset: Dataset) -> Encoded:
     points = codec.encode(rows, context)
     # Rows that differ may still encode alike.
     kept, point_of = distinct_rows(points)
+    if len(kept) < 2:
+        raise InputError("a map needs at least two different rows, and these all encode alike")
     curve = dataset.curve if isinstance(codec, Identity) else None
     cloud = Cloud(points[kept], codec.point_shape(dataset.shape), curve, dataset.unit)
     return Encoded(codec, cloud, point_of[copy_of])
@@ -147,9 +150,8 @@ def link(
     seed: int,
 ) -> Graph:
     graph = linking.build(points, metric, context)
-    if metric.strictness:
-        graph = veto_shortcuts(graph, metric.strictness, seed)
-    return even_out(graph, seed) if measure == "surface" else graph
+    pruned = veto_shortcuts(graph, metric.strictness, seed) if metric.strictness else graph
+    return flattest(graph, pruned, seed) if measure == "surface" else pruned
 
 
 def route(context: Context, landmarks: Landmarks, graph: Graph, measure: str, seed: int) -> Routing:

@@ -1,8 +1,9 @@
 """A fitted map: places new rows, turns coordinates into rows, and shows its geodesics."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -49,6 +50,8 @@ class FittedMap(Record):
     embedded: Embedded
     plain: bool  # distances are the Euclidean lengths of the geodesics
     node_of_row: np.ndarray  # (rows,) the graph's point for each row fitted
+    feature_names: list[str] = field(default_factory=list)
+    parameters: dict[str, Any] = field(default_factory=dict)  # the estimator's, if it saved this
 
     @property
     def energy(self) -> Energy:

@@ -1,6 +1,6 @@
 """What a run found, and the report stage that writes it to the run's folder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,7 @@ def write_outcome(context: Context, outcome: Outcome, folder: Path, config: dict
     # The results first: a fault in a figure must not lose them.
     write_embedding(folder / "embedding.csv", outcome.embedding, outcome.dataset.columns)
     write_scores(folder / "metrics.json", outcome.scores)
-    fitted, pictures = outcome.fitted, folder / "figures"
+    fitted, shown, pictures = outcome.fitted, outcome.dataset, folder / "figures"
     if fitted is not None:
         fitted.save(folder / "model")
     warnings = getattr(fitted and fitted.energy, "warnings", [])
@@ -53,7 +53,12 @@ def write_outcome(context: Context, outcome: Outcome, folder: Path, config: dict
         if fitted.graph.points.shape[1] == 2:
             _draw_starts(fitted, pictures / "geodesics.png", context)
         outcome.notes += draw_images(fitted, outcome.dataset, pictures, context)
-    view = explore(context, outcome.dataset, outcome.embedding, fitted, outcome.refined)
+        scores = fitted.outlier_scores(fitted.graph.points, context)[fitted.node_of_row]
+        write_embedding(
+            folder / "outliers.csv", np.empty((len(scores), 0)), {"outlier_score": scores}
+        )
+        shown = replace(shown, columns={"outlier_score": scores} | shown.columns)
+    view = explore(context, shown, outcome.embedding, fitted, outcome.refined)
     write_page(folder / "report.html", view, outcome.scores, outcome.notes, pictures, config)
 
 
