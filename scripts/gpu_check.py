@@ -14,6 +14,7 @@ import torch
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
+from energymap import catalog
 from energymap.context import Context
 from energymap.data.latents import Latents
 from energymap.energies.base import Cloud
@@ -27,8 +28,8 @@ from energymap.geometry.routes import find_routes
 from energymap.geometry.wall import Wall
 from energymap.training.eqm import MatchedTransformer
 
-PAPER = MatchedTransformer(500, 64, 5e-4, check_every=50, width=256, depth=8)
-SMALL = MatchedTransformer(40, 8, check_every=10, width=16, depth=1)
+PAPER = replace(catalog.create("model", "eqm_paper"), steps=500, check_every=100)
+SMALL = MatchedTransformer(steps=40, batch_size=8, check_every=10, width=16, depth=1)
 
 
 class Stopwatch(Context):

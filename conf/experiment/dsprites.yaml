@@ -5,10 +5,7 @@ defaults:
   - override /encode: sd_vae
   - override /model: eqm_transformer
   - override /metric: wall
+  - override /refine: coarse
 
 graph:
   n_neighbors: 80  # the energy prices the long edges that cut corners
-
-refine:
-  waypoints: 32
-  tolerance: 0.01

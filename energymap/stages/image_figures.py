@@ -66,7 +66,8 @@ class _Painter:
         # Between two data points along the diagonal, so that the line stays within the map.
         order = np.argsort(plane[:, 0] + plane[:, 1] / 2)
         ends = coordinates[order[[len(order) // 30, -1 - len(order) // 30]]]
-        line = np.linspace(*ends[np.argsort(ends[:, 0])], _FRAMES)
+        left, right = ends[np.argsort(ends[:, 0])]
+        line = np.linspace(left, right, _FRAMES)
         figure = images.map_with_thumbnails(
             plane,
             dict(zip(nodes, self.data(nodes), strict=True)),
