@@ -12,3 +12,4 @@ model:
     epochs: 3
     learning_rate: 0.008
     flip: true
+    weight_decay: 0.05

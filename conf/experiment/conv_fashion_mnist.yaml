@@ -10,3 +10,4 @@ model:
   finetune:
     epochs: 5
     learning_rate: 0.008
+    weight_decay: 0.05

@@ -11,3 +11,4 @@ model:
     epochs: 3
     learning_rate: 0.008
     shift: 2
+    weight_decay: 0.05

@@ -9,6 +9,7 @@ model:
   epochs: 2
   batch_size: 512
   learning_rate: 0.002
+  weight_decay: 0.01
   finetune:
     epochs: 8
     batch_size: 512

@@ -8,6 +8,7 @@ defaults:
 model:
   epochs: 3
   batch_size: 256
+  weight_decay: 0.01
   finetune:
     epochs: 40
     batch_size: 512

@@ -8,8 +8,8 @@ defaults:
 model:
   epochs: 3
   batch_size: 256
+  weight_decay: 0.01
   finetune:
-    epochs: 15
     batch_size: 512
     learning_rate: 0.006
     weight_decay: 0.15

@@ -4,8 +4,3 @@ defaults:
   - override /dataset: usps
   - override /model: dual_ae
   - override /evaluate: probes
-
-model:
-  epochs: 20
-  finetune:
-    epochs: 15

@@ -9,5 +9,7 @@ model:
   epochs: 60
   batch_size: 64
   learning_rate: 0.002
+  weight_decay: 0.01
   finetune:
     epochs: 60
+    weight_decay: 0.05

@@ -15,10 +15,10 @@ WIDE_FROM, WIDE, NARROW = 3072, [512, 256, 64], [256, 64, 32]
 class Schedule(Record):
     """Adam, with a short warm-up and then a linear decay to zero."""
 
-    epochs: int = 30
+    epochs: int = 20
     batch_size: int = 128  # over all devices
     learning_rate: float = 4e-3  # its peak
-    weight_decay: float = 0.01
+    weight_decay: float = 0.1  # also what keeps hidden layers away from the ball's edge
 
     def __post_init__(self) -> None:
         require_count("epochs", self.epochs, 0)
@@ -31,7 +31,8 @@ class Schedule(Record):
 class FineTuning(Schedule):
     """Supervised training of a copy of the encoder. It gives scores, and changes no code."""
 
-    weight_decay: float = 0.05
+    epochs: int = 15
+    weight_decay: float = 0.3
     smoothing: float = 0.1  # of the labels
     dropout: float = 0.1  # of the inputs
     mixup: bool = False  # pairs of rows, and their labels, are blended (Zhang et al. 2018)
