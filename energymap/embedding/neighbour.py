@@ -1,15 +1,20 @@
 """A neighbour embedding for clustered data: openTSNE on the Riemannian graph, from the MDS map."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
+from scipy.ndimage import gaussian_filter, map_coordinates
 from scipy.sparse import csr_array, csr_matrix
 from threadpoolctl import threadpool_info
 
 from energymap.embedding.mds import ClassicalMds, Layout
-from energymap.errors import InputError, require_count, require_positive
+from energymap.embedding.stress import Stress
+from energymap.errors import InputError, require_count
 
 _FFT_FROM = 10_000  # points; below, the Barnes-Hut tree is faster
+_ROUND = 5  # steps between pulls towards the MDS map
+_GRID = 48
 
 
 @dataclass(eq=False)
@@ -22,13 +27,13 @@ class NeighbourLayout(Layout):
 
 @dataclass(eq=False)
 class NeighbourEmbedding(ClassicalMds):
-    steps: int = 150
-    exaggeration: float = 2.0  # more draws clusters tighter and keeps more of their arrangement
+    steps: int = 120
+    bending: int = 20  # steps towards the MDS map; 0 leaves the round, parted clusters of t-SNE
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_count("embed.steps", self.steps)
-        require_positive("embed.exaggeration", self.exaggeration)
+        require_count("embed.steps", self.steps, 6 * _ROUND)
+        require_count("embed.bending", self.bending, 0)
         if self.n_components > 3:
             raise InputError(f"embed=neighbour draws at most 3 components, not {self.n_components}")
 
@@ -38,19 +43,44 @@ class NeighbourEmbedding(ClassicalMds):
         from openTSNE import TSNEEmbedding
         from openTSNE.affinity import PrecomputedAffinities
 
-        start = super().fit(distances, landmarks, edges, seed)
-        large = len(start.coordinates) >= _FFT_FROM and self.n_components <= 2
+        start = Stress(self.n_components).fit(distances, landmarks, edges, seed)
+        guide = _standard(start.coordinates)
+        large = len(guide) >= _FFT_FROM and self.n_components <= 2
         moving = TSNEEmbedding(
-            np.ascontiguousarray(start.coordinates / start.coordinates[:, 0].std()),
+            guide.copy(),
             PrecomputedAffinities(_affinities(edges)),
             negative_gradient_method="fft" if large else "bh",
             n_jobs=min(pool["num_threads"] for pool in threadpool_info()),
             random_state=seed,
         )
         # Strong attraction first lets points cross the map to their cluster.
-        moving.optimize(self.steps // 3, exaggeration=3 * self.exaggeration, inplace=True)
-        moving.optimize(self.steps - self.steps // 3, exaggeration=self.exaggeration, inplace=True)
-        return NeighbourLayout(np.array(moving), start.triangulation)
+        moving.optimize(self.steps // 6, exaggeration=3, inplace=True)
+        for left in range((self.steps - self.steps // 6) // _ROUND, 0, -1):
+            if left > 3:  # keeps each cluster near where its distances put it
+                now = np.asarray(moving)
+                now += 0.2 * (guide * now.std() - now)
+            moving.optimize(_ROUND, inplace=True)
+        coordinates = _standard(np.array(moving))
+        for _ in range(self.bending):
+            coordinates += 0.1 * _smoothed(guide - coordinates, coordinates)
+        return NeighbourLayout(coordinates, start.triangulation)
+
+
+def _standard(coordinates: np.ndarray) -> np.ndarray:
+    centred = coordinates - coordinates.mean(axis=0)
+    return np.ascontiguousarray(centred / centred.std())
+
+
+def _smoothed(moves: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The mean of `moves` around each place. So smooth a field keeps neighbours together."""
+    shape = (_GRID,) * places.shape[1]
+    at = (places - places.min(axis=0)).T * ((_GRID - 1) / np.ptp(places, axis=0).max())
+    cell = np.ravel_multi_index(tuple(at.round().astype(int)), shape)
+    total, *sums = (
+        gaussian_filter(np.bincount(cell, weights, prod(shape)).reshape(shape), _GRID / 20)
+        for weights in (np.ones(len(cell)), *moves.T)
+    )
+    return np.stack([map_coordinates(part / (total + 1e-9), at, order=1) for part in sums], axis=1)
 
 
 def _affinities(edges: csr_array) -> csr_matrix:

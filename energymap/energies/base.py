@@ -26,7 +26,7 @@ class Energy(Protocol):
     It follows the device and dtype of its argument.
     """
 
-    def __call__(self, points: Tensor) -> Tensor: ...
+    def __call__(self, points: Tensor, /) -> Tensor: ...
 
 
 class EnergyModel(Protocol):

@@ -28,6 +28,12 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     @property
     def _context(self) -> Context:
+        try:
+            torch.zeros(1, device=self.device)
+        except (AssertionError, RuntimeError) as error:
+            raise InputError(
+                f'torch has no device {self.device!r} here: try "cpu" or "cuda"'
+            ) from error
         return Context(self.device, self.verbose)
 
     def _seed(self) -> int:

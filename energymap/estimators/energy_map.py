@@ -14,12 +14,14 @@ from energymap.data.pca import DISTANCES, Pca
 from energymap.energies.own import OwnEnergy
 from energymap.errors import InputError
 from energymap.estimators.base import Transformer, finite, given, plain
+from energymap.evaluation.baselines import Baseline
 from energymap.evaluation.scores import Scoring
 from energymap.records import Record
 from energymap.stages.energy_map import fit_map
 from energymap.stages.fitted import FittedMap
 from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner
+from energymap.training.autoencoder import Autoencoder
 
 
 class Geodesic(NamedTuple):
@@ -190,7 +192,14 @@ class EnergyMap(Transformer):
             group: catalog.create(group, option) if isinstance(option, str) else option
             for group, option in given(**chosen).items()
         }
+        for group, stage in stages.items():
+            if not isinstance(stage, Record | OwnEnergy):
+                raise InputError(
+                    f"{group} must be one of {', '.join(catalog.names(group))}, or its settings, not {stage!r}"
+                )
         plan = Plan(**stages, seed=self._seed())
+        if isinstance(plan.model, Baseline | Autoencoder):
+            raise InputError(f"{self.energy!r} is a method of its own, not an energy")
         if self.distance is not None:
             if not isinstance(plan.encode, Pca):
                 raise InputError('distance is a setting of encode="pca"')

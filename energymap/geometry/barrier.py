@@ -21,7 +21,7 @@ from energymap.errors import require_positive
 from energymap.geometry.kernels import KernelSum
 from energymap.geometry.metric import PROBES, EnergyMetric, Form, Function, energies, midpoints
 from energymap.geometry.neighbours import Index
-from energymap.geometry.sampling import bandwidth_covering, sample
+from energymap.geometry.sampling import bandwidth_covering, far_out, sample
 from energymap.records import Record
 
 _TREND_CENTRES = 256
@@ -43,7 +43,10 @@ class Trend(Record):
     unit: float
 
     def __call__(self, points: Tensor) -> Tensor:
-        return self.lowest + self.unit * (self.plain(points) - self.weighted(points)).exp()
+        # Far away both logs are huge, and their rounding must not pass for a level.
+        most = float(np.max(self.weighted.log_weights - self.plain.log_weights))
+        ratio = (self.plain(points) - self.weighted(points)).clamp(max=most).exp()
+        return self.lowest + self.unit * ratio
 
 
 @dataclass(eq=False)
@@ -85,8 +88,9 @@ class Barrier(Form):
         trend = _fit_trend(probes, on, seed)
         on = on - energies(trend, probes, context)
         typical = float(np.median(on))
-        spread = _DENSITY_SPREAD
-        if not isinstance(energy, KernelSum):
+        if isinstance(energy, KernelSum):
+            spread = max(_DENSITY_SPREAD, 2 * _spread(on) / 3)
+        else:
             between = midpoints(points, seed)
             off = energies(energy, between, context) - energies(trend, between, context)
             gap = np.quantile(off, 0.75) - typical
@@ -103,8 +107,9 @@ def _footholds(points: np.ndarray, seed: int) -> np.ndarray:
     pool = sample(points, 4 * PROBES, seed)
     probes = sample(pool, PROBES, seed)
     near = Index(pool).search(probes, _NEAR + 1)[:, 1:]
-    # Off the exact middle, so that two points that choose each other give two places.
-    return 0.55 * probes + 0.45 * pool[near[range(len(near)), np.arange(len(near)) % near.shape[1]]]
+    steps = pool[near[range(len(near)), np.arange(len(near)) % near.shape[1]]] - probes
+    # Short of the exact middle, so that two points that choose each other give two places.
+    return (probes + 0.45 * steps)[~far_out(np.linalg.norm(steps, axis=1))]
 
 
 def _fit_trend(probes: np.ndarray, levels: np.ndarray, seed: int) -> Trend:

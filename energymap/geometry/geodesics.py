@@ -38,16 +38,12 @@ def geodesics(
     if starts.shape != ends.shape:
         raise InputError(f"starts {tuple(starts.shape)} and ends {tuple(ends.shape)} must match")
     require_sound(values(metric, torch.cat([starts, ends])))
-    # Each pair is solved in one direction, so that d(a, b) is d(b, a) exactly.
-    gap = ends - starts
-    back = gap.gather(1, (gap != 0).int().argmax(dim=1, keepdim=True)) < 0
-    starts, ends = torch.where(back, ends, starts), torch.where(back, starts, ends)
+    chosen = solver or Newton()
 
-    solver = solver or Newton()
-    if search_points is None:
-        lines = torch.stack([starts, ends], dim=1)
-        found = solve_all(solver, metric, lines.flatten(0, 1), _pairs(len(lines)), None)
-    else:
+    def solve(starts: Tensor, ends: Tensor) -> Geodesics:
+        if search_points is None:
+            nodes = np.arange(2 * len(starts)).reshape(2, -1).T
+            return solve_all(chosen, metric, torch.cat([starts, ends]), nodes, None)
         search = _points("search_points", search_points).to(starts)
         if search.shape[1] != starts.shape[1]:
             raise InputError(f"search_points must have {starts.shape[1]} columns, as starts do")
@@ -56,9 +52,18 @@ def geodesics(
         context = Context(starts.device)
         graph = KnnGraph(n_neighbors).build(every[first], metric, context)
         routes = find_routes(graph, *node[: 2 * len(starts)].reshape(2, -1))
-        found = solve_all(
-            solver, metric, context.tensor(graph.points), routes.nodes, routes.lengths
-        )
+        return solve_all(chosen, metric, context.tensor(graph.points), routes.nodes, routes.lengths)
+
+    return symmetrically(solve, starts, ends)
+
+
+def symmetrically(
+    solve: Callable[[Tensor, Tensor], Geodesics], starts: Tensor, ends: Tensor
+) -> Geodesics:
+    """Solve each pair in one fixed direction, so that d(a, b) is d(b, a) exactly."""
+    gap = ends - starts
+    back = gap.gather(1, (gap != 0).int().argmax(dim=1, keepdim=True)) < 0
+    found = solve(torch.where(back, ends, starts), torch.where(back, starts, ends))
     return found._replace(paths=torch.where(back[..., None], found.paths.flip(1), found.paths))
 
 
@@ -83,10 +88,6 @@ def solve_all(
 ) -> Geodesics:
     solve, blocks = batches(solver, metric, points, nodes, lengths)
     return Geodesics(*map(torch.cat, zip(*map(solve, blocks), strict=True)))
-
-
-def _pairs(count: int) -> np.ndarray:
-    return np.arange(2 * count).reshape(count, 2)
 
 
 def _points(name: str, given: Any) -> Tensor:

@@ -13,7 +13,7 @@ from energymap.geometry.length import Metric, segment_lengths, values
 from energymap.geometry.neighbours import BACKENDS, Index, spans
 from energymap.records import Record
 
-_EDGE_TOLERANCE = 0.1  # an edge only has to rank routes; refinement measures them
+_ROUGHLY = 0.2, 2  # tolerance and halvings: edges only rank routes, and refinement measures them
 
 
 @dataclass(eq=False)
@@ -104,7 +104,7 @@ def edge_lengths(
 
     def weigh(block: int) -> np.ndarray:
         a, b = blocks[block].T
-        found = segment_lengths(metric, nodes[a], nodes[b], cost[a], cost[b], _EDGE_TOLERANCE)
+        found = segment_lengths(metric, nodes[a], nodes[b], cost[a], cost[b], *_ROUGHLY)
         return found.double().cpu().numpy()
 
     require_sound(cost)

@@ -12,8 +12,8 @@ import numpy as np
 from energymap.errors import InputError, require_choice, require_count
 from energymap.geometry.graph import Graph
 from energymap.geometry.routes import Routes, find_routes, route_tables
-from energymap.geometry.sampling import farthest, sample
-from energymap.geometry.surface import strays, unflatness
+from energymap.geometry.sampling import far_out, farthest, sample
+from energymap.geometry.surface import unflatness
 from energymap.records import Record
 
 _DEFAULT_CELLS = 1_000_000
@@ -64,7 +64,9 @@ class Landmarks(Record):
 
     def route(self, graph: Graph, measure: str, seed: int) -> Routing:
         n = len(graph.points)
-        fit = np.flatnonzero(~strays(graph)) if measure == "surface" else np.arange(n)
+        fit = np.arange(n)
+        if measure == "surface":  # as a landmark, one far outlier would take an axis for itself
+            fit = fit[~far_out(graph.spacing())]
         landmarks = sample(fit, self.count(n), seed)
         costs, distances = route_tables(graph, landmarks, measure != "riemannian")
         anchors = _spread(distances[:, landmarks], self.anchors, seed)

@@ -10,7 +10,6 @@ from energymap.errors import InputError
 Metric = Callable[[Tensor], Tensor]  # points (n, D) -> g (n,)
 
 _PIECE_TOLERANCE = 0.01  # between the trapezoid and Simpson rules; Simpson's own error is far less
-_MAX_HALVINGS = 12
 _STRAIGHT = 0.1  # radians at a waypoint; the chords of a gentler bend cost what its waypoints do
 
 
@@ -34,11 +33,15 @@ def cost_and_slope(metric: Metric, points: Tensor) -> tuple[Tensor, Tensor]:
     for chunk in chunks(points.detach()):
         with torch.enable_grad():
             cost = call(metric, chunk.requires_grad_()).sqrt()
-            # A constant metric need not depend on its argument at all.
             if cost.requires_grad:
                 slopes += torch.autograd.grad(cost.sum(), chunk, materialize_grads=True)
-            else:
+            elif (cost == cost[0]).all():  # a constant metric need not use its argument
                 slopes.append(torch.zeros_like(chunk))
+            else:
+                raise InputError(
+                    "the energy or metric is not differentiable: write it in torch operations, "
+                    "without NumPy, detach or no_grad"
+                )
         costs.append(cost.detach())
     return torch.cat(costs).reshape(points.shape[:-1]), torch.cat(slopes).reshape(points.shape)
 
@@ -87,6 +90,7 @@ def segment_lengths(
     start_cost: Tensor,
     end_cost: Tensor,
     tolerance: float = _PIECE_TOLERANCE,
+    halvings: int = 12,
 ) -> Tensor:
     """Riemannian lengths (S,) of straight segments, by adaptive Simpson quadrature.
 
@@ -96,12 +100,12 @@ def segment_lengths(
     mean_cost = torch.zeros_like(start_cost)
     spans = norm(ends - starts)
     owner = torch.arange(len(starts), device=starts.device)
-    for depth in range(_MAX_HALVINGS + 1):
+    for depth in range(halvings + 1):
         middles = (starts + ends) / 2
         middle_cost = values(metric, middles).sqrt()
         trapezoid = (start_cost + end_cost) / 2
         simpson = (trapezoid + 2 * middle_cost) / 3
-        rough = ((simpson - trapezoid).abs() > tolerance * simpson) & (depth < _MAX_HALVINGS)
+        rough = ((simpson - trapezoid).abs() > tolerance * simpson) & (depth < halvings)
         mean_cost.index_add_(0, owner, simpson.masked_fill(rough, 0), alpha=0.5**depth)
         again = rough.nonzero()[:, 0]
         if len(again) == 0:

@@ -185,7 +185,7 @@ def _levels(
     on = energies(energy, sample(points, PROBES, seed), context)
     between = energies(energy, midpoints(points, seed), context)
     off = between[between > max(np.quantile(on, 0.9), on.mean())]
-    if len(off) == 0:
+    if len(off) < 0.05 * len(between):  # a tenth of the data itself lies that high
         raise InputError(
             "the energy is no higher between the points than on them, so this metric cannot be "
             "calibrated. The barrier metric needs no such gap."

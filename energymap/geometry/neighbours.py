@@ -59,7 +59,7 @@ class Index:
         # An index of one cell is exact. Unlike a flat index it subtracts before it squares,
         # which keeps close neighbours apart in float32.
         count = 1 if n <= EXACT_UP_TO else isqrt(n)
-        cells = faiss.index_factory(width, f"IVF{count},Flat")
+        cells: Any = faiss.index_factory(width, f"IVF{count},Flat")
         cells.cp.min_points_per_centroid, cells.cp.max_points_per_centroid = 1, 64
         cells.nprobe = _CELLS_SEARCHED
         points = self._single(self.points)

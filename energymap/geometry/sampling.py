@@ -60,3 +60,8 @@ def bandwidth_covering(points: np.ndarray, count: float) -> float:
         covered = np.median(kernels.sum(axis=1) ** 2 / np.square(kernels).sum(axis=1))
         low, high = (low, middle) if covered > count else (middle, high)
     return float(np.exp(high / 2))
+
+
+def far_out(spacings: np.ndarray) -> np.ndarray:
+    """Which points' distances to their neighbours are beyond what sparse data would explain."""
+    return spacings > 4 * np.quantile(spacings, 0.9)

@@ -17,9 +17,9 @@ from energymap.embedding.mds import triangulate
 from energymap.geometry.graph import Graph
 from energymap.geometry.neighbours import Index
 from energymap.geometry.routes import route_tables
-from energymap.geometry.sampling import sample
+from energymap.geometry.sampling import far_out, sample
 
-_TRIAL_LANDMARKS = 48, 16  # on a usual graph, and on a very large one
+_TRIAL_LANDMARKS = 48, 16  # on a usual graph, and on a large one
 _FLAT = 5e-4  # residual variance that is not worth improving on
 _SPACING_FROM = 200  # points; fewer cannot tell a spacing from chance
 _HULL = 12  # neighbours that stand for the data around a waypoint
@@ -38,7 +38,7 @@ def unflatness(between: np.ndarray) -> float:
 def flattest(whole: Graph, pruned: Graph, seed: int) -> Graph:
     """The graph with or without its vetoed edges, and with lengths in local spacings or not."""
     n = len(whole.points)
-    trial = sample(np.flatnonzero(~strays(whole)), _TRIAL_LANDMARKS[n > 100_000], seed)
+    trial = sample(np.flatnonzero(~far_out(whole.spacing())), _TRIAL_LANDMARKS[n > 20_000], seed)
 
     def judged(graph: Graph) -> tuple[float, Graph]:
         return unflatness(route_tables(graph, trial, True)[1][:, trial]), graph
@@ -53,12 +53,6 @@ def flattest(whole: Graph, pruned: Graph, seed: int) -> Graph:
         if even_score < 0.9 * score - _FLAT:
             return even
     return graph
-
-
-def strays(graph: Graph) -> np.ndarray:
-    """Which points (n,) lie so far from the rest that, as landmarks, they would take an axis."""
-    spacing = graph.spacing()
-    return spacing > 4 * np.quantile(spacing, 0.9)
 
 
 def laid_lengths(paths: np.ndarray, index: Index) -> np.ndarray:

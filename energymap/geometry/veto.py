@@ -20,6 +20,7 @@ _JUDGES = 16
 _MAJORITY = 10
 _DETOUR = 5.0  # in neighbourhood radii
 _RESOLVED = 2048  # the radius is that among this many points: the energy sees nothing finer
+_TRUSTED = 4.0  # the most times its span that a kept edge costs, lest routes shun a chance gap
 _ALIGNED = 0.9  # the share of their spread that points on a curve have along it
 
 
@@ -33,13 +34,14 @@ def veto_shortcuts(graph: Graph, strictness: float, seed: int) -> Graph:
     ways = route_tables(replace(graph, weights=harsh), sample(np.arange(n), _JUDGES, seed), True)[1]
     allowed = spans + _DETOUR * neighbour_spacing(sample(graph.points, _RESOLVED, seed), 10)
     keep = np.sum([np.abs(way[a] - way[b]) > allowed for way in ways], axis=0) < _MAJORITY
+    weights = np.minimum(graph.weights, _TRUSTED * spans)
     if keep.all():
-        return graph
+        return replace(graph, weights=weights)
     keep[~keep] = _continue_curves(graph, keep)
     pieces, piece = find_pieces(graph.edges[keep], n)
     if pieces > 1:
         keep[_cheapest_links(piece[graph.edges], harsh, pieces)] = True
-    edges, weights, spans = graph.edges[keep], graph.weights[keep], spans[keep]
+    edges, weights, spans = graph.edges[keep], weights[keep], spans[keep]
     return Graph(graph.points, edges, weights, spans, graph.pieces, int((~keep).sum()))
 
 

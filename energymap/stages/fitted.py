@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from torch import Tensor
 
 from energymap import records
 from energymap.context import Context
@@ -15,7 +16,7 @@ from energymap.energies.base import Cloud, Energy
 from energymap.energies.own import OwnEnergy
 from energymap.errors import InputError
 from energymap.geometry.blend import low_energy_blend
-from energymap.geometry.geodesics import solve_all
+from energymap.geometry.geodesics import solve_all, symmetrically
 from energymap.geometry.graph import Graph, KnnGraph
 from energymap.geometry.joins import Joiner
 from energymap.geometry.landmarks import Correction, Routing, corrected
@@ -90,8 +91,12 @@ class FittedMap(Record):
 
     def geodesic(self, starts: np.ndarray, ends: np.ndarray, context: Context) -> Geodesics:
         """Between encoded points (pairs, D), in the codec's space."""
-        points, nodes = self._joiner.routes(starts, ends, context)
-        return solve_all(self.solver, self.metric, context.tensor(points), nodes, None)
+
+        def solve(a: Tensor, b: Tensor) -> Geodesics:
+            points, nodes = self._joiner.routes(a.cpu().numpy(), b.cpu().numpy(), context)
+            return solve_all(self.solver, self.metric, context.tensor(points), nodes, None)
+
+        return symmetrically(solve, context.tensor(starts), context.tensor(ends))
 
     def outlier_scores(self, points: np.ndarray, context: Context) -> np.ndarray:
         """How far off the data each encoded point is, by the metric's own measure."""

@@ -49,7 +49,7 @@ def refine(
     def work(batch: int) -> list[np.ndarray]:
         paths, lengths, converged = solve(blocks[batch])
         distances = lengths if measure == "riemannian" else plain_lengths(paths)
-        kept = resample(paths[np.isin(blocks[batch], shown)], _WAYPOINTS)
+        kept = resample(paths[context.tensor(np.isin(blocks[batch], shown))], _WAYPOINTS)
         found = [x.cpu().numpy() for x in (distances, lengths, converged, kept)]
         if index is not None:
             found[0] = laid_lengths(resample(paths, _WAYPOINTS).cpu().numpy(), index)

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from scipy.stats import spearmanr
+from sklearn.manifold import Isomap
+from sklearn.metrics import roc_auc_score
+
+from energymap import EnergyMap
+from energymap.data.spiral import Spiral
+from energymap.data.swiss_roll import SwissRoll
+from energymap.embedding.mds import ClassicalMds
+from energymap.energies.mixture import Mixture
+from energymap.evaluation.scores import recovery, unexplained
+from energymap.geometry.landmarks import Landmarks
+from energymap.geometry.metric import Constant, Density
+from energymap.stages.energy_map import run_experiment
+from energymap.stages.plan import Plan
+from energymap.stages.runner import Runner
+
+QUICK = {"anchors": 6, "landmarks": 100}
+
+
+def test_the_papers_spiral_unrolls_along_low_energy():
+    plan = Plan(Mixture(), metric=Density(), embed=ClassicalMds(1))
+    scores = run_experiment(Spiral(), plan, Runner()).scores
+    assert scores["spearman"] > 0.999
+    assert scores["refined_pairs"] == 24 * 23 / 2
+    assert scores["converged_share"] > 0.9
+    assert scores["energy_geodesic"] < scores["energy_data"] < scores["energy_straight"]
+
+
+def test_refined_anchors_correct_the_distances_of_all_points():
+    """On a grid with four neighbours, graph distances are city-block ones."""
+    grid = np.stack(np.meshgrid(np.arange(20.0), np.arange(14.0)), axis=-1).reshape(-1, 2)
+    true = np.linalg.norm(grid[:, None] - grid, axis=2)
+    graph, refined = (
+        EnergyMap(metric=Constant(), n_neighbors=4, refine=refine, anchors=40).fit(grid).distances_
+        for refine in ("none", "newton")
+    )
+    assert np.abs(refined - true).mean() < np.abs(graph - true).mean() / 5
+    assert np.allclose(refined, refined.T)
+
+
+def test_straight_starts_are_selectable():
+    plan = Plan(Mixture(), metric=Density(), route=Landmarks(50, 8, "straight"))
+    scores = run_experiment(Spiral(), plan, Runner()).scores
+    assert scores["energy_geodesic"] > scores["energy_route"] + 0.3
+
+
+@pytest.mark.parametrize(
+    "source", [Spiral(noise=1), SwissRoll(noise=0.8), SwissRoll(noise=0.3, outliers=0.03)]
+)
+def test_the_default_survives_the_shortcuts_that_ruin_isomap(source):
+    data = source.load(40)
+    truth = np.stack([data.columns[name] for name in data.truth], axis=1)
+    ours = EnergyMap(len(data.truth), **QUICK).fit(data.features)
+    isomap = Isomap(n_neighbors=10, n_components=len(data.truth)).fit_transform(data.features)
+    assert ours.map_.graph.vetoed > 0
+    assert recovery(ours.embedding_, truth)["unexplained"] < 0.05
+    assert recovery(isomap, truth)["unexplained"] > 0.3
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("noise", [0, 0.04])
+def test_a_true_loop_stays_closed(noise, seed):
+    rng = np.random.default_rng(seed)
+    angles = rng.uniform(0, 2 * np.pi, 500)
+    circle = np.c_[np.cos(angles), np.sin(angles)]
+    found = EnergyMap(**QUICK).fit_transform(circle + rng.normal(0, noise, circle.shape))
+    assert unexplained(found, circle) < 0.02
+
+
+def test_far_outliers_get_a_score_and_do_not_bend_the_map():
+    rng = np.random.default_rng(0)
+    sheet = np.c_[rng.uniform(size=(500, 2)) * [3, 1], np.zeros(500)]
+    rows = np.concatenate([sheet, [[1, 0.5, 1], [2, 0, -300], [1e4, 1e4, 0]]])
+    fitted = EnergyMap(anchors=6).fit(rows)
+    assert np.isfinite(fitted.embedding_).all()
+    assert unexplained(fitted.embedding_[:500], sheet[:, :2]) < 0.02
+    assert roc_auc_score(np.arange(503) >= 500, fitted.outlier_scores(rows)) > 0.99
+
+
+def test_local_spacings_are_used_only_where_they_flatten():
+    """A fishbowl is a plane seen through a conformal map, with points uniform in the plane."""
+    rng = np.random.default_rng(0)
+    radius, angle = 1.6 * np.sqrt(rng.uniform(size=1200)), rng.uniform(0, 2 * np.pi, 1200)
+    disc = np.c_[radius * np.cos(angle), radius * np.sin(angle)]
+    bowl = EnergyMap(**QUICK).fit(np.c_[2 * disc, radius**2 - 1] / (1 + radius[:, None] ** 2))
+    assert bowl.map_.graph.scales is not None
+    centred = bowl.embedding_ - bowl.embedding_.mean(axis=0)
+    assert spearmanr(np.linalg.norm(centred, axis=1), radius).statistic > 0.95
+    assert EnergyMap(**QUICK).fit(rng.normal(size=(800, 2))).map_.graph.scales is None
