@@ -54,7 +54,7 @@ def test_an_edit_to_a_user_s_module_or_its_import_is_not_served_an_old_result(co
 
 
 @pytest.mark.parametrize(
-    ("file", "first"),
+    ("file", "stage"),
     [
         ("training/matching.py", "train"),  # imported only within a function
         ("embedding/mds.py", "embed"),
@@ -62,11 +62,15 @@ def test_an_edit_to_a_user_s_module_or_its_import_is_not_served_an_old_result(co
         ("report/report.html.jinja", "report"),
     ],
 )
-def test_an_edit_to_the_package_spares_the_stages_before_it(command, monkeypatch, file, first):
+def test_an_edit_to_the_package_spares_an_energy_that_it_cannot_affect(
+    command, monkeypatch, file, stage
+):
     command("model=trial_network")
     read, edited = sources._read, sources.PACKAGE / file
     monkeypatch.setattr(sources, "_read", lambda path: read(path) + "!" * (path == edited))
-    assert command("model=trial_network").computed[0][0] == first
+    (computed,) = command("model=trial_network").computed
+    assert stage in computed
+    assert ("train" in computed) == (stage == "train")
 
 
 def test_stop_early_then_go_on_then_force(command):
