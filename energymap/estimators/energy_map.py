@@ -195,7 +195,8 @@ class EnergyMap(Transformer):
         for group, stage in stages.items():
             if not isinstance(stage, Record | OwnEnergy):
                 raise InputError(
-                    f"{group} must be one of {', '.join(catalog.names(group))}, or its settings, not {stage!r}"
+                    f"{group} must be a name ({', '.join(catalog.names(group))}) "
+                    f"or that option's settings, not {stage!r}"
                 )
         plan = Plan(**stages, seed=self._seed())
         if isinstance(plan.model, Baseline | Autoencoder):

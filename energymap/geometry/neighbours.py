@@ -61,7 +61,7 @@ class Index:
         count = 1 if n <= EXACT_UP_TO else isqrt(n)
         cells: Any = faiss.index_factory(width, f"IVF{count},Flat")
         cells.cp.min_points_per_centroid, cells.cp.max_points_per_centroid = 1, 64
-        cells.nprobe = _CELLS_SEARCHED
+        cells.nprobe = min(_CELLS_SEARCHED, 2 * width)  # in few dimensions, few cells touch
         points = self._single(self.points)
         cells.train(points)
         cells.add(points)

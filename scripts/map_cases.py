@@ -1,0 +1,72 @@
+"""The data of bench_quality.py. Each case takes a seed and gives rows and their true coordinates."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+from scipy.special import ellipeinc
+
+from energymap.data.dsprites import DSprites
+from energymap.data.spiral import Spiral
+from energymap.data.swiss_roll import SwissRoll
+
+
+def data_file(name):
+    """A file under $ENERGYMAP_DATA, if it is there."""
+    path = Path(os.environ.get("ENERGYMAP_DATA", "."), name)
+    return str(path) if path.is_file() else None
+
+
+def named(source):
+    def load(seed):
+        data = source.load(seed)
+        return data.features, np.stack([data.columns[name] for name in data.truth], axis=1)
+
+    return load
+
+
+def holed_roll(seed):
+    rows, truth = named(SwissRoll(2300, noise=0.3))(seed)
+    kept = np.square((truth - [60, 10]) / [12, 5]).sum(axis=1) > 1
+    return rows[kept], truth[kept]
+
+
+def wide_roll(seed):
+    """Turned into 200 dimensions, with noise in all of them."""
+    rng = np.random.default_rng(seed)
+    rows, truth = named(SwissRoll())(seed)
+    turned = rows @ np.linalg.qr(rng.normal(size=(200, 3)))[0].T
+    return turned + rng.normal(0, 0.25, turned.shape), truth
+
+
+def uneven_waves(seed):
+    """A corrugated sheet, five times as crowded at one end."""
+    rng = np.random.default_rng(seed)
+    x, y = 4 * np.pi * (np.sqrt(rng.uniform(1, 25, 3000)) - 1) / 4, rng.uniform(0, 12, 3000)
+    rows = np.c_[x, y, 3 * np.sin(x)] + rng.normal(0, 0.2, (3000, 3))
+    return rows, np.c_[10**0.5 * ellipeinc(x, 0.9), y]
+
+
+def trefoil(seed):
+    """A noisy knot, which should open into a circle."""
+    rng = np.random.default_rng(seed)
+    t = rng.uniform(0, 2 * np.pi, 1500)
+    rows = np.c_[np.sin(t) + 2 * np.sin(2 * t), np.cos(t) - 2 * np.cos(2 * t), -np.sin(3 * t)]
+    return rows + rng.normal(0, 0.2, rows.shape), np.c_[np.cos(t), np.sin(t)]
+
+
+_GRID = data_file("dsprites/dsprites_grid46080.npz")
+CASES = {
+    "spiral-noisy": named(Spiral(noise=1)),
+    "roll-clean": named(SwissRoll()),
+    "roll-noisy": named(SwissRoll(noise=0.8)),
+    "roll-outliers": named(SwissRoll(noise=0.3, outliers=0.03)),
+    "sprites-upright": named(DSprites(_GRID)),
+    "sprites-turned": named(DSprites(_GRID, orientation=None, subset=2000)),
+}
+FURTHER = {
+    "roll-hole": holed_roll,
+    "roll-200d": wide_roll,
+    "waves-uneven": uneven_waves,
+    "trefoil": trefoil,
+}
