@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 import rival_solvers
 import torch
-from measuring import fastest
+from measuring import fastest, timed
 
 from energymap.context import Context
 from energymap.data.spiral import Spiral
@@ -52,8 +52,8 @@ class Problem:
 
     def row(self, run):
         self.evaluations = 0
-        paths = run()
-        row = {"evaluations": self.evaluations, "seconds": fastest(run)}
+        paths, seconds = timed(run)
+        row = {"evaluations": self.evaluations, "seconds": seconds if seconds > 3 else fastest(run)}
         return row | dict(zip(("median %", "95th %"), 100 * self.errors(paths), strict=True))
 
 
@@ -74,32 +74,22 @@ def steps_needed(problem, rival, waypoints, size, most, pairs=PAIRS):
     return None, nearest
 
 
-def rival_row(problem, rival, waypoint_counts, sizes, most, tuning_pairs):
-    """The best of a grid of settings, found on the first pairs and then timed on all."""
-    trials, budget = [], most * min(waypoint_counts)
+def rival_row(problem, rival, waypoint_counts, sizes, most, tuning_pairs, factors):
+    """Settings are searched on the first pairs, roughly and then closely, and timed on all."""
 
-    def attempt(waypoints, size):
-        nonlocal budget
-        count, miss = steps_needed(
-            problem, rival, waypoints, size, budget // waypoints, tuning_pairs
-        )
-        trials.append((count * waypoints if count else np.inf, miss, waypoints, size))
-        budget = min(budget, 2 * trials[-1][0])
+    def attempt(waypoints, size, steps):
+        count, miss = steps_needed(problem, rival, waypoints, size, steps, tuning_pairs)
+        return count * waypoints if count else np.inf, miss, waypoints, size
 
-    for waypoints, size in product(waypoint_counts, sizes):
-        attempt(waypoints, size)
-    _, _, waypoints, size = min(trials)
-    for factor in 2.0 ** np.array([-0.5, -0.25, 0.25, 0.5]):
-        attempt(waypoints, size * factor)
-    found, nearest = [], np.inf
-    for _, _, waypoints, size in sorted(trials)[:2]:
-        count, miss = steps_needed(problem, rival, waypoints, size, most)
-        nearest = min(nearest, miss)
-        if count:
-            found.append((count * waypoints, count, waypoints, size))
-    if not found:
-        return {"setting": f"not reached in {most} steps; at best {nearest:.1f}x the tolerance"}
-    _, count, waypoints, size = min(found)
+    best = min(attempt(waypoint_counts[0], size, most // 5) for size in sizes)
+    for waypoints, size in product(waypoint_counts, best[3] * factors):
+        best = min(best, attempt(waypoints, size, int(min(most, best[0] / waypoints))))
+    cost, miss, waypoints, size = best
+    count = None
+    if cost < np.inf:
+        count, miss = steps_needed(problem, rival, waypoints, size, 2 * most)
+    if count is None:
+        return {"setting": f"not reached in {most} steps; at best {miss:.1f}x the tolerance"}
 
     def run():
         step, paths = rival(problem.metric, resample(problem.routes, waypoints), size)
@@ -110,7 +100,7 @@ def rival_row(problem, rival, waypoint_counts, sizes, most, tuning_pairs):
     return problem.row(run) | {"setting": f"{count} steps of {size:.2g}, {waypoints} waypoints"}
 
 
-def compare(problem, waypoint_counts, most, tuning_pairs):
+def compare(problem, waypoint_counts, most, tuning_pairs, factors):
     hops = norm(problem.routes.diff(dim=1))
     hop = hops[hops > 0].median().item() / problem.routes.shape[2] ** 0.5
     ladder = 2.0 ** -np.arange(0, 7)
@@ -127,7 +117,7 @@ def compare(problem, waypoint_counts, most, tuning_pairs):
         )
     rows = {"energymap": ours | {"setting": "defaults"}}
     for name, (rival, sizes, steps) in rivals.items():
-        rows[name] = rival_row(problem, rival, waypoint_counts, sizes, steps, tuning_pairs)
+        rows[name] = rival_row(problem, rival, waypoint_counts, sizes, steps, tuning_pairs, factors)
     table = pd.DataFrame(rows).T
     table.insert(2, "x ours", table["seconds"] / ours["seconds"])
     print(table.infer_objects().to_string(float_format="%.4g", na_rep=""), flush=True)
@@ -148,11 +138,11 @@ def main():
     )
     options = parser.parse_args()
     if options.run is None:
-        compare(spiral(options.seed), [64], options.steps, PAIRS)
+        compare(spiral(options.seed), [64], options.steps, PAIRS, 2.0 ** (np.arange(3, -4, -1) / 4))
     else:
         fitted = FittedMap.load(options.run / "model")
         problem = Problem(fitted.metric, fitted.graph.points, options.seed)
-        compare(problem, [16, 32], options.steps, PAIRS // 10)
+        compare(problem, [32, 16], options.steps, PAIRS // 15, 2.0 ** np.array([0, 0.5, -1]))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The data of bench_quality.py. Each case takes a seed and gives rows and their true coordinates."""
+"""The data of bench_quality.py. A case takes a seed, and gives rows and true coordinates."""
 
 import os
 from pathlib import Path

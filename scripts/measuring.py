@@ -1,12 +1,15 @@
 """Timing for the benchmarks."""
 
-from time import perf_counter
+from time import perf_counter, process_time
+
+import torch
 
 
 def timed(work):
-    """The result, and the seconds that it took."""
-    start = perf_counter()
-    return work(), perf_counter() - start
+    """The result, and the seconds that it took: on one thread, CPU seconds, which load spares."""
+    clock = process_time if torch.get_num_threads() == 1 else perf_counter
+    start = clock()
+    return work(), clock() - start
 
 
 def fastest(work, budget=3.0):

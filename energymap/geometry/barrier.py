@@ -30,7 +30,7 @@ _CEILING = 1e4  # on sqrt(g), approached smoothly
 _DENSITY_SPREAD = 0.25  # -log p has a unit of its own: the noise of a density from 16 points
 _NEAR = 5
 _STRICT_FOOT = 0.4  # where the barrier begins for the veto of shortcuts
-_GAP_IN_SPREADS = 12  # on a regular grid the data has no spread, so the gap to midpoints gives one
+_GAP_IN_SPREADS = 150  # on a regular grid the data has no spread, so the gap to midpoints gives one
 
 
 @dataclass(eq=False)

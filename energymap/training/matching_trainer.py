@@ -15,6 +15,7 @@ from energymap.context import Context
 def fit_quietly(module: pl.LightningModule, batches: Iterable[int], context: Context) -> None:
     """One pass over `batches`, with no banner, no files and no interruption swallowed."""
     log = logging.getLogger("pytorch_lightning")
+    supplied = context.trainer_options()  # first, as the context may set the level for good
     level = log.level
     log.setLevel(logging.WARNING)
     try:
@@ -26,7 +27,7 @@ def fit_quietly(module: pl.LightningModule, batches: Iterable[int], context: Con
                 "use_distributed_sampler": False,
                 "max_epochs": 1,
             }
-            pl.Trainer(**context.trainer_options() | options).fit(module, batches)
+            pl.Trainer(**supplied | options).fit(module, batches)
     except SIGTERMException:  # would exit with status 0
         raise SystemExit(128 + signal.SIGTERM) from None
     except SystemExit as stop:  # what Lightning makes of Ctrl-C

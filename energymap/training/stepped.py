@@ -4,6 +4,7 @@ A checkpoint therefore needs no random state, and a resumed run ends with the we
 unbroken one.
 """
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,9 +13,9 @@ import numpy as np
 import pytorch_lightning as pl
 import torch
 
+from energymap import records
 from energymap.context import Context
 from energymap.errors import InputError
-from energymap.records import replacing
 
 
 def stream(*key: int) -> int:
@@ -45,7 +46,11 @@ class Stepped(pl.LightningModule):
 
     def resume(self) -> None:
         if self.file and self.file.exists():
-            saved = torch.load(self.file, "cpu", weights_only=True)
+            try:
+                content = records.read(self.file)
+            except InputError:  # damaged: training again from the start gives the same weights
+                return
+            saved = torch.load(io.BytesIO(content.tobytes()), "cpu", weights_only=True)
             self.load_state_dict(saved["state_dict"])
             self.done, self.moments = saved["global_step"], saved["optimizer"]
 
@@ -66,5 +71,6 @@ class Stepped(pl.LightningModule):
         self.context.log(values, self.done)
         if self.file and self.trainer.is_global_zero:
             state = {"state_dict": self.state_dict(), "optimizer": self.adam.state_dict()}
-            with replacing(self.file) as partial:
-                torch.save({**state, "global_step": self.done}, partial)
+            torch.save({**state, "global_step": self.done}, content := io.BytesIO())
+            # As a record it gains a checksum, and a full disk gives a plain OSError.
+            records.write(np.frombuffer(content.getbuffer(), np.uint8), self.file)

@@ -1,0 +1,12 @@
+# @package _global_
+# The paper's method as written: a published metric, and Algorithm 2 between all pairs of queries.
+defaults:
+  - override /metric: inverse
+  - override /refine: algorithm2
+
+graph:
+  n_neighbors: 10
+
+route:
+  landmarks: 24
+  anchors: 24
