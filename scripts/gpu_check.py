@@ -19,7 +19,7 @@ from energymap.context import Context
 from energymap.data.latents import Latents
 from energymap.energies.base import Cloud
 from energymap.errors import InputError
-from energymap.geometry.algorithm2 import Algorithm2
+from energymap.geometry.algorithm2 import descend
 from energymap.geometry.graph import KnnGraph
 from energymap.geometry.length import cost_and_slope, path_lengths, resample, values
 from energymap.geometry.neighbours import Index, spans
@@ -125,12 +125,12 @@ def time_refinement(metric, routes, peak):
         f"{(found.lengths / start).median():.3f} of their routes' length"
     )
     paths, reached = resample(routes, solver.waypoints), []
-    each = timed(device, Algorithm2().step, metric, paths.clone())[1]
+    each = timed(device, descend, metric, paths.clone(), 1e-5)[1]
     steps = max(round(seconds / each), 1)
     for size in (1e-2, 1e-3, 1e-4, 1e-5):
         moved = paths.clone()
         for _ in range(steps):
-            Algorithm2(step_size=size).step(metric, moved)
+            descend(metric, moved, size)
         if moved.isfinite().all():
             reached.append(float((path_lengths(metric, moved) / start).nan_to_num(np.inf).median()))
     print(f"  Algorithm 2, {steps} steps in the same time: to {min(reached, default=np.inf):.3f}")

@@ -9,13 +9,13 @@ from scipy.linalg import solveh_banded
 from stochman.curves import CubicSpline, DiscreteCurve
 from stochman.manifold import Manifold
 
-from energymap.geometry.algorithm2 import Algorithm2
+from energymap.geometry.algorithm2 import descend
 from energymap.geometry.length import cost_and_slope, values
 
 
 def algorithm2(metric, starts, size):
-    paths, solver = starts.clone(), Algorithm2(step_size=size)
-    return lambda: solver.step(metric, paths), lambda: paths
+    paths = starts.clone()
+    return lambda: descend(metric, paths, size), lambda: paths
 
 
 def adam(metric, starts, size):

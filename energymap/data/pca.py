@@ -35,11 +35,11 @@ class Projection(Record):
 class Directions(Record):
     """Rows cut to unit length, so that their distances rank as cosine distances do."""
 
-    centred: bool  # each on its own mean first, which gives the correlation distance
+    distance: str  # cosine, or correlation, which centres each row on its own mean first
     inner: Projection | Identity
 
     def encode(self, rows: np.ndarray, context: Context) -> np.ndarray:
-        return self.inner.encode(_unit(rows, self.centred), context)
+        return self.inner.encode(unit_rows(rows, self.distance), context)
 
     def decode(self, points: np.ndarray, context: Context) -> np.ndarray:
         return self.inner.decode(points, context)
@@ -62,8 +62,7 @@ class Pca(Record):
     ) -> Projection | Identity | Directions:
         if self.distance == "euclidean":
             return self._project(rows)
-        centred = self.distance == "correlation"
-        return Directions(centred, self._project(_unit(rows, centred)))
+        return Directions(self.distance, self._project(unit_rows(rows, self.distance)))
 
     def _project(self, rows: np.ndarray) -> Projection | Identity:
         if rows.shape[1] <= self.dimensions:
@@ -74,5 +73,6 @@ class Pca(Record):
         return Projection(mean, randomized_svd(sample - mean, count, n_iter=4, random_state=0)[2])
 
 
-def _unit(rows: np.ndarray, centred: bool) -> np.ndarray:
+def unit_rows(rows: np.ndarray, distance: str) -> np.ndarray:
+    centred = distance == "correlation"
     return normalize(rows - rows.mean(axis=1, keepdims=True) if centred else rows)

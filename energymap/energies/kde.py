@@ -8,12 +8,18 @@ from energymap.context import Context
 from energymap.energies.base import Cloud
 from energymap.errors import require_count, require_positive
 from energymap.geometry.kernels import KernelSum
-from energymap.geometry.neighbours import Index, spans
-from energymap.geometry.sampling import bandwidth_covering, cell_means, sample
+from energymap.geometry.neighbours import Index
+from energymap.geometry.sampling import (
+    RESOLVED,
+    bandwidth_covering,
+    cell_means,
+    far_out,
+    radii,
+    sample,
+)
 from energymap.records import Record
 
 _POINTS_PER_CENTRE = 32  # more would cost time and barely steady the weights
-_RESOLVED = 2  # points a centre can stand for before the bandwidth stops shrinking with n
 _WIDTHS = 0.3, 1.5  # the range of a kernel's width, in bandwidths
 _COVERED = 8  # neighbours under a kernel: the fewest at which a sampled surface has no holes
 
@@ -40,9 +46,11 @@ class KernelDensity(Record):
         log_weights = np.log(counts / len(points))
         if self.bandwidth is not None:
             return KernelSum(centres, log_weights, self.bandwidth)
-        resolved = sample(points, _RESOLVED * self.centres, seed)
+        resolved = sample(points, min(RESOLVED, 2 * self.centres), seed)
         index = Index(resolved)
-        radius = spans(resolved, resolved, index.search(resolved, 11)[:, -1:])[:, 0]
+        radius = radii(index, resolved)
+        kept = ~far_out(radii(index, centres), radius)  # a far outlier is no island of data
+        centres, log_weights = centres[kept], log_weights[kept]
         # The median over a wide ring, so that a stray point gets its neighbours' width.
         widths = np.median(radius[index.search(centres, 30)], axis=1) / np.median(radius)
         bandwidth = bandwidth_covering(resolved, _COVERED)

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from energymap.context import Context
 from energymap.energies.base import Cloud
-from energymap.geometry.length import call
+from energymap.geometry.length import call, working_dtype
 
 
 @dataclass(eq=False)
@@ -24,11 +24,9 @@ class OwnEnergy:
         if isinstance(function, nn.Module):
             # A copy, so that dropout and batch statistics are off here and untouched there.
             function = copy.deepcopy(function).eval().requires_grad_(False).to(context.device)
-        try:
-            call(function, context.tensor(cloud.points[:2]).double())
-        except RuntimeError:  # it holds float32 tensors
-            return OwnEnergy(function, torch.float32)
-        return OwnEnergy(function)
+        return OwnEnergy(function, working_dtype(function, context.tensor(cloud.points[:2])))
 
     def __call__(self, points: Tensor) -> Tensor:
+        if isinstance(self.function, nn.Module):
+            self.function.to(points.device)
         return call(self.function, points.to(self.dtype)).to(points.dtype)

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_array, validate_data
 
 from energymap.context import Context
+from energymap.data.loading import require_fits
 from energymap.errors import InputError
 
 _FLOATS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
@@ -58,8 +59,11 @@ def given(**settings: Any) -> dict[str, Any]:
 
 def plain(X: Any) -> Any:
     if isinstance(X, torch.Tensor):
-        return X.detach().cpu().numpy()
-    return X.toarray() if issparse(X) else X
+        return (X.float() if X.dtype == torch.bfloat16 else X).detach().cpu().numpy()
+    if issparse(X):
+        require_fits(X.shape[0], X.shape[-1], "Reduce the columns first, as TruncatedSVD does")
+        return X.toarray()
+    return X
 
 
 def finite(rows: np.ndarray) -> np.ndarray:

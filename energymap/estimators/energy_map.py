@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from energymap import catalog
 from energymap.data.dataset import Dataset
-from energymap.data.pca import DISTANCES, Pca
+from energymap.data.pca import DISTANCES, Directions, Pca
 from energymap.energies.own import OwnEnergy
 from energymap.errors import InputError
 from energymap.estimators.base import Transformer, finite, given, plain
@@ -26,7 +26,7 @@ from energymap.training.autoencoder import Autoencoder
 
 class Geodesic(NamedTuple):
     path: np.ndarray  # (T, n_features), decoded
-    length: float  # Riemannian, in the codec's space
+    length: float  # Riemannian, in the codec's space: crossing a void makes it huge
     converged: bool
 
 
@@ -102,17 +102,17 @@ class EnergyMap(Transformer):
 
     def transform(self, X: Any) -> np.ndarray:
         """Place rows in the fitted map, each by itself."""
-        check_is_fitted(self)
+        check_is_fitted(self, "map_")
         return self.map_.transform(self._rows(X), self._context)
 
     def inverse_transform(self, Z: Any) -> np.ndarray:
         """Rows decoded from low-energy points between the data that map near each row of Z."""
-        check_is_fitted(self)
+        check_is_fitted(self, "map_")
         return self.map_.inverse_transform(self._coordinates(Z), self._context)
 
     def geodesic(self, start: Any, end: Any) -> Geodesic:
         """The path behind the distance between two rows, fitted or new."""
-        check_is_fitted(self)
+        check_is_fitted(self, "map_")
         rows = np.stack([np.asarray(plain(row), dtype=float).ravel() for row in (start, end)])
         points = self.map_.encode(finite(rows), self._context)
         found = self.map_.geodesic(points[:1], points[1:], self._context)
@@ -121,19 +121,20 @@ class EnergyMap(Transformer):
 
     def outlier_scores(self, X: Any) -> np.ndarray:
         """How far off the data each row is. Typical rows score about 0."""
-        check_is_fitted(self)
+        check_is_fitted(self, "map_")
         points = self.map_.encode(self._rows(X), self._context)
         return self.map_.outlier_scores(points, self._context)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The trustworthiness of the rows' map, which a search over parameters can maximise."""
-        rows = Dataset(self._rows(X))
-        return Scoring().score(rows, self.transform(X), 0).get("trustworthiness", 1.0)
+        placed, codec = self.transform(X), self.map_.codec
+        scoring = Scoring(distance=codec.distance if isinstance(codec, Directions) else None)
+        return scoring.score(Dataset(self._rows(X)), placed, 0).get("trustworthiness", 1.0)
 
     def save(self, folder: str | Path) -> None:
-        check_is_fitted(self)
+        check_is_fitted(self, "map_")
         names = list(getattr(self, "feature_names_in_", []))
-        storable = str | Real | Record
+        storable = str | Real | Record | None
         kept = {
             name: value
             for name, value in self.get_params(False).items()
@@ -147,7 +148,7 @@ class EnergyMap(Transformer):
         """Open what `save` wrote, or a run's `model/`. Your own `energy` must be given again."""
         fitted = FittedMap.load(Path(folder), energy)
         width = fitted.embedded.coordinates.shape[1]
-        model = cls(**{"n_components": width, "energy": energy} | fitted.parameters)
+        model = cls(**{"n_components": width} | fitted.parameters | given(energy=energy))
         model.map_, model.n_features_in_ = fitted, fitted.n_features
         if fitted.feature_names:
             model.feature_names_in_ = np.array(fitted.feature_names, dtype=object)

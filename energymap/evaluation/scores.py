@@ -8,7 +8,8 @@ from sklearn.manifold import trustworthiness
 from sklearn.metrics import euclidean_distances
 
 from energymap.data.dataset import Dataset
-from energymap.errors import InputError, require_count
+from energymap.data.pca import DISTANCES, unit_rows
+from energymap.errors import InputError, require_choice, require_count
 from energymap.geometry.neighbours import Index
 from energymap.geometry.sampling import sample
 from energymap.records import Record
@@ -20,6 +21,7 @@ _TRIPLETS = 50_000
 class Scoring(Record):
     n_neighbors: int = 10
     sample: int = 2000  # rows among which neighbourhoods are compared
+    distance: str | None = None  # between rows; None follows encode.distance
     votes: int = 10_000  # rows whose label their neighbours vote on
 
     def __post_init__(self) -> None:
@@ -28,6 +30,8 @@ class Scoring(Record):
         if self.sample > 10_000:
             raise InputError("evaluate.sample compares all pairs of rows, so 10,000 is its limit")
         require_count("evaluate.votes", self.votes)
+        if self.distance is not None:
+            require_choice("evaluate.distance", self.distance, DISTANCES)
 
     def score(self, dataset: Dataset, embedding: np.ndarray, seed: int) -> dict[str, float]:
         """The scores that any method's map has."""
@@ -38,7 +42,10 @@ class Scoring(Record):
         rows = sample(np.arange(len(embedding)), self.sample, seed)
         k = min(self.n_neighbors, (len(rows) - 1) // 2)
         if k > 0:
-            features = dataset.features[rows] - dataset.features[rows].mean(axis=0, dtype=float)
+            features = dataset.features[rows]
+            if self.distance and self.distance != "euclidean":
+                features = unit_rows(features, self.distance)
+            features = features - features.mean(axis=0, dtype=float)
             scores["trustworthiness"] = trustworthiness(features, embedding[rows], n_neighbors=k)
             scores["continuity"] = trustworthiness(embedding[rows], features, n_neighbors=k)
             scores["triplet_accuracy"] = triplet_accuracy(features, embedding[rows], seed)

@@ -21,7 +21,7 @@ from energymap.errors import require_positive
 from energymap.geometry.kernels import KernelSum
 from energymap.geometry.metric import PROBES, EnergyMetric, Form, Function, energies, midpoints
 from energymap.geometry.neighbours import Index
-from energymap.geometry.sampling import bandwidth_covering, far_out, sample
+from energymap.geometry.sampling import bandwidth_covering, far_out, radii, sample
 from energymap.records import Record
 
 _TREND_CENTRES = 256
@@ -106,10 +106,12 @@ def _footholds(points: np.ndarray, seed: int) -> np.ndarray:
     """
     pool = sample(points, 4 * PROBES, seed)
     probes = sample(pool, PROBES, seed)
-    near = Index(pool).search(probes, _NEAR + 1)[:, 1:]
+    index = Index(pool)
+    probes = probes[~far_out(radii(index, probes))]
+    near = index.search(probes, _NEAR + 1)[:, 1:]
     steps = pool[near[range(len(near)), np.arange(len(near)) % near.shape[1]]] - probes
     # Short of the exact middle, so that two points that choose each other give two places.
-    return (probes + 0.45 * steps)[~far_out(np.linalg.norm(steps, axis=1))]
+    return probes + 0.45 * steps
 
 
 def _fit_trend(probes: np.ndarray, levels: np.ndarray, seed: int) -> Trend:
@@ -125,7 +127,7 @@ def _fit_trend(probes: np.ndarray, levels: np.ndarray, seed: int) -> Trend:
         means = (np.bincount(cell, trust * levels, len(centres)) + 1e-12 * levels.mean()) / weights
         rest = levels - kernels @ (weights * means) / (kernels @ weights)
         trust = np.exp(-(rest / (3 * _spread(rest) or 1)).clip(0, 20))
-    unit = float(levels.std()) or 1.0
+    unit = _spread(levels) or float(levels.std()) or 1.0
     lowest = float(means.min() - unit)
     weighted = KernelSum(centres, np.log(weights * (means - lowest) / unit), bandwidth)
     return Trend(weighted, KernelSum(centres, np.log(weights), bandwidth), lowest, unit)

@@ -11,7 +11,7 @@ from energymap.context import Context
 from energymap.errors import InputError
 from energymap.geometry.distinct import distinct_rows
 from energymap.geometry.graph import KnnGraph, require_sound
-from energymap.geometry.length import Metric, values
+from energymap.geometry.length import Metric, resample, values, working_dtype
 from energymap.geometry.newton import Newton
 from energymap.geometry.routes import find_routes
 from energymap.geometry.solver import Geodesics, Solver
@@ -31,9 +31,11 @@ def geodesics(
     `metric` is a differentiable torch function from points (n, D) to the conformal factor
     g (n,); a path's length is the integral of sqrt(g) |dx|. With `search_points` (n, D) the
     paths start from routes through their neighbour graph, and without from straight lines.
-    The results are tensors with the dtype and device of `starts`.
+    The results are tensors on the device of `starts`, in its dtype if the metric takes that.
     """
     starts = _points("starts", starts)
+    if starts.dtype == torch.float64:
+        starts = starts.to(working_dtype(metric, starts))
     ends = _points("ends", ends).to(starts)
     if starts.shape != ends.shape:
         raise InputError(f"starts {tuple(starts.shape)} and ends {tuple(ends.shape)} must match")
@@ -87,7 +89,10 @@ def solve_all(
     solver: Solver, metric: Metric, points: Tensor, nodes: np.ndarray, lengths: np.ndarray | None
 ) -> Geodesics:
     solve, blocks = batches(solver, metric, points, nodes, lengths)
-    return Geodesics(*map(torch.cat, zip(*map(solve, blocks), strict=True)))
+    paths, lengths, converged = zip(*map(solve, blocks), strict=True)
+    count = max(part.shape[1] for part in paths)  # a batch with a winding path has more waypoints
+    same = [part if part.shape[1] == count else resample(part, count) for part in paths]
+    return Geodesics(torch.cat(same), torch.cat(lengths), torch.cat(converged))
 
 
 def _points(name: str, given: Any) -> Tensor:

@@ -31,11 +31,12 @@ def cost_and_slope(metric: Metric, points: Tensor) -> tuple[Tensor, Tensor]:
     costs: list[Tensor] = []
     slopes: list[Tensor] = []
     for chunk in chunks(points.detach()):
-        with torch.enable_grad():
-            cost = call(metric, chunk.requires_grad_()).sqrt()
+        with torch.inference_mode(False), torch.enable_grad():
+            chunk = chunk.clone().requires_grad_()
+            cost = call(metric, chunk).sqrt()
             if cost.requires_grad:
                 slopes += torch.autograd.grad(cost.sum(), chunk, materialize_grads=True)
-            elif (cost == cost[0]).all():  # a constant metric need not use its argument
+            elif _constant(metric, chunk):  # such a metric need not use its argument
                 slopes.append(torch.zeros_like(chunk))
             else:
                 raise InputError(
@@ -44,6 +45,20 @@ def cost_and_slope(metric: Metric, points: Tensor) -> tuple[Tensor, Tensor]:
                 )
         costs.append(cost.detach())
     return torch.cat(costs).reshape(points.shape[:-1]), torch.cat(slopes).reshape(points.shape)
+
+
+def _constant(metric: Metric, points: Tensor) -> bool:
+    found = values(metric, torch.cat([points, points + 0.01 * points.std()]))
+    return bool((found == found[0]).all())
+
+
+def working_dtype(function: Callable[[Tensor], Tensor], points: Tensor) -> torch.dtype:
+    """float64, unless the function holds float32 tensors that cannot meet it."""
+    try:
+        values(function, points[:2].double())
+    except RuntimeError:
+        return torch.float32
+    return torch.float64
 
 
 def call(function: Callable[[Tensor], Tensor], points: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """The default geodesic solver: splines shortened from coarse to fine, then checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import ceil
 
 import torch
 from torch import Tensor
@@ -14,6 +15,7 @@ from energymap.records import Record
 
 _COARSEST = 8  # intervals
 _AGREEMENT = 0.01  # between a spline's own length and the dense one of the polyline drawn from it
+_MOST_WAYPOINTS = 1024
 _SETTLE = 0.3  # of the tolerance: the gain that a further step must promise
 _STEADY = 5.0  # in tolerances: each halving leaves at most a fifth of what it just gained
 
@@ -32,7 +34,26 @@ class Newton(Record):
         require_count("refine.steps", self.steps)
 
     def solve(self, metric: Metric, routes: Tensor, lengths: Tensor | None) -> Geodesics:
+        paths, found, converged = self._refine(metric, routes, lengths)
+        if lengths is None or self.waypoints >= _MOST_WAYPOINTS:
+            return Geodesics(paths, found, converged)
+        # With too few waypoints for its turns, a path cuts through the walls beside its route.
+        hops = (norm(routes.diff(dim=1)) > 0).sum(1)
+        winding = (found > 1.02 * lengths) & (2 * hops > self.waypoints)
+        if winding.any():
+            finer = replace(self, waypoints=4 * self.waypoints - 3)
+            again = finer.solve(metric, routes[winding], lengths[winding])
+            paths = resample(paths, again.paths.shape[1])
+            paths[winding], found[winding], converged[winding] = again
+        return Geodesics(paths, found, converged)
+
+    def _refine(self, metric: Metric, routes: Tensor, lengths: Tensor | None) -> Geodesics:
+        still = (routes[:, :1] == routes[:, -1:]).all(2, keepdim=True)
+        routes = torch.where(still, routes[:, :1], routes)
         starts, slack = resample(routes, self.waypoints), _slack(routes)
+        if routes.shape[2] == 1:  # a line has no other way
+            starts = resample(routes[:, [0, -1]], self.waypoints)
+            return Geodesics(starts, path_lengths(metric, starts), slack.isfinite())
         limits = path_lengths(metric, starts) if lengths is None else lengths.to(starts.dtype)
         paths, claimed, converged = self._shorten(metric, starts, slack)
         # Along a graph's route, its edges have already been searched for barriers.
@@ -40,7 +61,7 @@ class Newton(Record):
         # A coarse spline can slip through a barrier between its samples. Those start again, finer.
         slipped = (found > claimed * (1 + _AGREEMENT)).nonzero()[:, 0]
         if len(slipped):
-            again = self._shorten(metric, starts[slipped], slack[slipped], finest=True)
+            again = self._shorten(metric, starts[slipped], slack[slipped], fine=True)
             checked = path_lengths(metric, again.paths)
             shorter = checked < found[slipped]
             rows = slipped[shorter]
@@ -57,7 +78,7 @@ class Newton(Record):
         return Geodesics(paths, found, converged | (slack == 0))
 
     def _shorten(
-        self, metric: Metric, starts: Tensor, slack: Tensor, finest: bool = False
+        self, metric: Metric, starts: Tensor, slack: Tensor, fine: bool = False
     ) -> Geodesics:
         """The lengths are the splines' own, from two samples an interval."""
         origin, shape = starts[:, :1], starts - starts[:, :1]
@@ -69,8 +90,8 @@ class Newton(Record):
         curves = Curves(origin[:0], shape[:0, : intervals + 3], shape[:0, : 2 * intervals, 0])
         while len(live) or len(waiting):
             basis = spline(intervals, self.waypoints, starts.dtype, starts.device)
-            last = 4 * intervals > self.waypoints
-            if len(waiting) and (last or not finest):
+            last = 4 * intervals > min(self.waypoints, _MOST_WAYPOINTS // 2)
+            if len(waiting) and (last or not fine or 8 * intervals > self.waypoints):
                 # A path enters at the first resolution that can follow its route.
                 control = basis.fit @ shape[waiting]
                 miss = norm(basis.draw @ control - shape[waiting]).amax(1)
@@ -81,8 +102,10 @@ class Newton(Record):
                 curves = Curves(*map(torch.cat, zip(curves, entering, strict=True)))
                 live = torch.cat([live, new])
             if len(live):
+                # Fine splines get fewer steps, so that no resolution costs more than another.
+                steps = ceil(self.steps * min(max(16, self.waypoints / 8) / intervals, 1))
                 curves, length, settled = descend(
-                    metric, curves, basis, _SETTLE * self.tolerance, self.steps
+                    metric, curves, basis, _SETTLE * self.tolerance, steps
                 )
                 steady = (length - lengths[live]).abs() <= _STEADY * self.tolerance * length
                 lengths[live], converged[live] = length, settled & (steady | last)

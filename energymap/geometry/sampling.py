@@ -5,6 +5,8 @@ from scipy.sparse import coo_array
 
 from energymap.geometry.neighbours import Index, spans
 
+RESOLVED = 2048  # the sample whose spacing sets the finest scale that an energy is trusted at
+
 
 def sample(points: np.ndarray, count: int, seed: int) -> np.ndarray:
     """At most `count` of the points, in their order."""
@@ -12,10 +14,14 @@ def sample(points: np.ndarray, count: int, seed: int) -> np.ndarray:
     return points[np.sort(chosen)]
 
 
+def radii(index: Index, places: np.ndarray, k: int = 10) -> np.ndarray:
+    """The distance from each place to its k-th neighbour among the index's points."""
+    return spans(index.points, places, index.search(places, k + 1)[:, -1:])[:, 0]
+
+
 def neighbour_spacing(points: np.ndarray, k: int) -> float:
     """The median distance from a point to its k-th neighbour."""
-    asked = points[:: len(points) // 512 + 1]
-    return float(np.median(spans(points, asked, Index(points).search(asked, k + 1)[:, -1:])))
+    return float(np.median(radii(Index(points), points[:: len(points) // 512 + 1], k)))
 
 
 def cell_means(points: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -25,14 +31,14 @@ def cell_means(points: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, n
     """
     if len(points) <= count:
         return points, np.ones(len(points))
-    pool = sample(points, 4 * count, seed)
-    pool = pool - pool.mean(axis=0, dtype=np.float64)
+    drawn = sample(points, 4 * count, seed)
+    pool = drawn - drawn.mean(axis=0, dtype=np.float64)
     squares = np.square(pool).sum(axis=1)
     gap, chosen = np.full(len(pool), np.inf), [0]
     while len(chosen) < count:
         np.minimum(gap, squares - 2 * pool @ pool[chosen[-1]] + squares[chosen[-1]], out=gap)
         chosen.append(farthest(gap))
-    cell = Index(sample(points, 4 * count, seed)[chosen]).search(points, 1)[:, 0]
+    cell = Index(drawn[chosen]).search(points, 1)[:, 0]
     members = coo_array((np.ones(len(points)), (cell, np.arange(len(points))))).tocsr()
     counts = members.sum(axis=1)
     return (members @ points)[counts > 0] / counts[counts > 0, None], counts[counts > 0]
@@ -50,6 +56,7 @@ def bandwidth_covering(points: np.ndarray, count: float) -> float:
     """
     asked = points[:: len(points) // 256 + 1]
     squares = np.square(spans(points, asked, Index(points).search(asked, int(16 * count))[:, 1:]))
+    squares.sort(axis=1)  # FAISS ranked them in float32
     if squares.size == 0 or np.median(squares[:, 0]) == 0:  # no two points apart: any will do
         return float(np.sqrt(squares.max(initial=0))) or 1.0
     # On a grid several neighbours tie, and the count alone would let the kernel vanish.
@@ -62,6 +69,6 @@ def bandwidth_covering(points: np.ndarray, count: float) -> float:
     return float(np.exp(high / 2))
 
 
-def far_out(spacings: np.ndarray) -> np.ndarray:
+def far_out(spacings: np.ndarray, usual: np.ndarray | None = None) -> np.ndarray:
     """Which points' distances to their neighbours are beyond what sparse data would explain."""
-    return spacings > 4 * np.quantile(spacings, 0.9)
+    return spacings > 5 * np.quantile(spacings if usual is None else usual, 0.7)

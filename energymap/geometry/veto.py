@@ -14,12 +14,11 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from energymap.geometry.graph import Graph, find_pieces
 from energymap.geometry.routes import route_tables
-from energymap.geometry.sampling import neighbour_spacing, sample
+from energymap.geometry.sampling import RESOLVED, neighbour_spacing, sample
 
 _JUDGES = 16
 _MAJORITY = 10
 _DETOUR = 5.0  # in neighbourhood radii
-_RESOLVED = 2048  # the radius is that among this many points: the energy sees nothing finer
 _TRUSTED = 4.0  # the most times its span that a kept edge costs, lest routes shun a chance gap
 _ALIGNED = 0.9  # the share of their spread that points on a curve have along it
 
@@ -32,7 +31,7 @@ def veto_shortcuts(graph: Graph, strictness: float, seed: int) -> Graph:
     surplus[dear[_woven(graph, dear)]] = 0
     harsh = spans * (1 + surplus.clip(max=1e12))
     ways = route_tables(replace(graph, weights=harsh), sample(np.arange(n), _JUDGES, seed), True)[1]
-    allowed = spans + _DETOUR * neighbour_spacing(sample(graph.points, _RESOLVED, seed), 10)
+    allowed = spans + _DETOUR * neighbour_spacing(sample(graph.points, RESOLVED, seed), 10)
     keep = np.sum([np.abs(way[a] - way[b]) > allowed for way in ways], axis=0) < _MAJORITY
     weights = np.minimum(graph.weights, _TRUSTED * spans)
     if keep.all():

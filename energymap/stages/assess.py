@@ -33,7 +33,7 @@ def assess(fitted: FittedMap, refined: Refinement | None, context: Context) -> d
     }
     if refined is not None:
         scores["converged_share"] = refined.converged.mean()
-        scores["refined_over_route"] = np.median(refined.lengths / routing.routes.lengths)
+        scores["refined_over_route"] = np.median(refined.shrinkage)
         scores["distances_changed_share"] = np.mean(np.abs(after - before) > _CHANGED * before)
     for kind, profile in energy_profiles(fitted, refined, context).items():
         scores[f"energy_{kind}"] = profile.mean()
@@ -71,7 +71,8 @@ def remarks(fitted: FittedMap, refined: Refinement | None) -> list[str]:
     if fitted.graph.pieces > 1:
         notes.append(
             f"The neighbour graph had {fitted.graph.pieces} pieces. They were joined across "
-            "their narrowest gaps, so distances between them say little."
+            "their narrowest gaps, which flattens each piece and says little of their "
+            "arrangement. For clusters, embed=neighbour draws a better map."
         )
     if fitted.graph.scales is not None:
         notes.append("Distances are counted in local spacings, which made them flatter.")

@@ -135,13 +135,14 @@ class FittedMap(Record):
         """Extend each landmark's routes to the points, through their nearest nodes."""
         near, weights, steps = self._joiner.join(points, context)
         best = np.full((len(self.routing.landmarks), len(points)), np.inf)
-        distances = np.empty_like(best)
+        through, last = np.empty_like(best), np.empty_like(best)
         for node, weight, step in zip(near.T, weights.T, steps.T, strict=True):
             cost = self.routing.costs[:, node] + weight
-            distance = self.routing.distances[:, node] + (step if self.plain else weight)
-            np.copyto(distances, distance, where=cost < best)
+            np.copyto(through, self.routing.distances[:, node], where=cost < best)
+            np.copyto(last, step if self.plain else weight, where=cost < best)
             np.minimum(best, cost, out=best)
-        distances = corrected(distances, self.embedded.correction)
+        # The last step is straight already, and a far row's would magnify the correction.
+        distances = corrected(through, self.embedded.correction) + last
         placed = self.embedded.layout.place(distances, near, weights)
         # A row that was fitted keeps its coordinates, though encoding it again may round apart.
         known = steps[:, 0] <= 1e-4 * steps.max(axis=1)

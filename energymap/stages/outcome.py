@@ -10,6 +10,7 @@ from energymap.autoencoder.fitted import FittedAutoencoder
 from energymap.context import Context
 from energymap.data.dataset import Dataset
 from energymap.geometry.geodesics import solve_all
+from energymap.geometry.length import path_lengths
 from energymap.geometry.metric import energies
 from energymap.report import codes, figures
 from energymap.report.files import write_embedding, write_scores
@@ -74,7 +75,7 @@ def _draw_starts(fitted: FittedMap, path: Path, context: Context) -> None:
     refined = solve_all(fitted.solver, fitted.metric, tensor, nodes, routes.lengths[pair])
     panels = {
         "Refined from a straight start": (straight.paths[0].cpu().numpy(), straight.lengths.item()),
-        "Graph route": (points[nodes[0]], routes.lengths[pair].item()),
+        "Graph route": (points[nodes[0]], path_lengths(fitted.metric, tensor[nodes]).item()),
         "Refined from the graph route": (refined.paths[0].cpu().numpy(), refined.lengths.item()),
     }
     landscape = figures.starts(points, lambda grid: energies(fitted.energy, grid, context), panels)

@@ -1,6 +1,6 @@
 """The settings of every stage of a map."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from energymap.data.codec import Encoding
 from energymap.data.pca import Pca
@@ -33,3 +33,6 @@ class Plan:
 
     def __post_init__(self) -> None:
         require_count("seed", self.seed, 0)
+        distance = getattr(self.encode, "distance", "euclidean")
+        if self.evaluate.distance is None and distance != "euclidean":
+            self.evaluate = replace(self.evaluate, distance=distance)

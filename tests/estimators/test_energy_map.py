@@ -94,6 +94,7 @@ def test_few_rows_and_a_constant_column_give_a_map(rows):
         (np.where(CURVE[7, 2] == CURVE, np.nan, CURVE), {}, "row 7, column 2.*NaN"),
         (np.where(CURVE[7, 2] == CURVE, np.inf, CURVE), {}, "row 7, column 2.*infinite"),
         (np.zeros((27_000, 1)), {"landmarks": 27_000}, "729,000,000 distances, 16.3 GiB"),
+        (csr_array((200_000, 2**20)), {}, "limit"),
         (CURVE, {"energy": "kdee"}, "must be one of .*kde"),
         (CURVE, {"energy": "isomap"}, "not an energy"),
         (CURVE, {"refine": False}, "refine must be"),
@@ -150,6 +151,7 @@ def test_the_cosine_distance_ignores_each_rows_length():
         EnergyMap(distance="cosine", **QUICK).fit(x) for x in (rows, rows * lengths)
     )
     assert np.allclose(plain.embedding_, stretched.embedding_, atol=1e-4)
+    assert stretched.score(rows * lengths) > 0.95
 
 
 def test_fitting_leaves_no_trace(tmp_path, monkeypatch, capfd):

@@ -169,3 +169,36 @@ def test_algorithm_2_is_gradient_descent_on_the_papers_action():
 def test_mistakes_are_named(starts, metric, cause):
     with pytest.raises(InputError, match=cause):
         geodesics(starts, [[0.5, 0.5]], metric)
+
+
+def half_plane(x):
+    return 1 / x[:, 1] ** 2
+
+
+@pytest.mark.parametrize("mode", [torch.no_grad, torch.inference_mode])
+def test_the_callers_gradient_mode_does_not_matter(mode):
+    with mode():
+        found = geodesics([[-1, 1.0]], [[1, 1.0]], half_plane)
+    assert found.lengths.item() == pytest.approx(np.arccosh(3), rel=1e-3)
+
+
+def test_a_detached_metric_is_refused_though_it_is_level_along_the_start():
+    with pytest.raises(InputError, match="differentiable"):
+        geodesics([[-1, 1.0]], [[1, 1.0]], lambda x: half_plane(x.detach()))
+
+
+def test_a_float32_metric_takes_numpy_points():
+    found = geodesics(np.array([[-1, 1.0]]), [[1, 1]], lambda x: half_plane(x @ torch.eye(2)))
+    assert found.lengths.item() == pytest.approx(np.arccosh(3), rel=1e-3)
+
+
+def test_a_winding_route_gets_the_waypoints_that_it_needs():
+    def valley(x):
+        off = torch.sin(np.pi * x.norm(dim=1) - torch.atan2(x[:, 1], x[:, 0]) / 2)
+        return 1 + 1e3 * off.square()
+
+    turns = np.sqrt(np.linspace(1, 11**2, 8000))
+    points = turns[:, None] * np.c_[np.cos(2 * np.pi * turns), np.sin(2 * np.pi * turns)]
+    found = geodesics(points[[0, 0]], points[[-1, 50]], valley, points, n_neighbors=4)
+    along = np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum()
+    assert found.lengths.numpy() == pytest.approx(along[[-1, 49]], rel=0.01)

@@ -89,3 +89,28 @@ def test_local_spacings_are_used_only_where_they_flatten():
     centred = bowl.embedding_ - bowl.embedding_.mean(axis=0)
     assert spearmanr(np.linalg.norm(centred, axis=1), radius).statistic > 0.95
     assert EnergyMap(**QUICK).fit(rng.normal(size=(800, 2))).map_.graph.scales is None
+
+
+@pytest.mark.parametrize("count", [1, 25, 60])
+def test_many_outliers_do_not_pass_for_data(count):
+    rng = np.random.default_rng(0)
+    sheet = np.c_[rng.uniform(size=(300, 2)), np.zeros(300)]
+    rows = np.concatenate([sheet, rng.normal(0, 30, (count, 3))])
+    fitted = EnergyMap(anchors=6).fit(rows)
+    scores = fitted.outlier_scores(rows)
+    assert unexplained(fitted.embedding_[:300], sheet[:, :2]) < 0.02
+    assert scores[300:].min() > 2 * scores[:300].max()
+
+
+def test_a_far_row_lands_about_as_far_as_it_is():
+    square = np.random.default_rng(0).uniform(size=(300, 2))
+    fitted = EnergyMap(metric="constant", anchors=12).fit(square)
+    assert np.linalg.norm(fitted.transform([[1000, 0.5]])) == pytest.approx(1000, rel=0.2)
+
+
+@pytest.mark.parametrize("metric", ["affine", "inverse"])
+def test_the_papers_method_runs_with_its_own_defaults(metric):
+    data = Spiral(n=500).load(0)
+    model = EnergyMap(1, metric=metric, refine="algorithm2", landmarks=6, anchors=6, n_neighbors=10)
+    found = model.fit_transform(data.features)
+    assert abs(spearmanr(found[:, 0], data.columns["arc_length"]).statistic) > 0.95
