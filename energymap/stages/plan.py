@@ -34,5 +34,5 @@ class Plan:
     def __post_init__(self) -> None:
         require_count("seed", self.seed, 0)
         distance = getattr(self.encode, "distance", "euclidean")
-        if self.evaluate.distance is None and distance != "euclidean":
+        if distance != "euclidean" and getattr(self.evaluate, "distance", "") is None:
             self.evaluate = replace(self.evaluate, distance=distance)

@@ -229,7 +229,7 @@ def test_a_damaged_or_newer_map_is_refused(model, tmp_path, monkeypatch):
         EnergyMap.load(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["default", "wide", "paper"])
+@pytest.mark.parametrize("name", ["default", "wide", "paper", "learned"])
 def test_maps_saved_in_format_1_still_open(name):
     """These files are never rewritten: a new format needs a migration."""
     folder = Path(__file__).parent / "saved_maps" / name
