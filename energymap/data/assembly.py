@@ -10,10 +10,9 @@ import pandas as pd
 
 from energymap.data import roles
 from energymap.data.arrays import read_mat, read_npy, read_npz
-from energymap.data.content import Content, FileOptions
-from energymap.data.dataset import Dataset
+from energymap.data.content import Content, FileDataset, FileOptions
 from energymap.data.h5ad import read_h5ad
-from energymap.data.images import image_rows, read_folder
+from energymap.data.images import image_rows, pixel_range, read_folder
 from energymap.data.loading import sample_notes
 from energymap.data.tables import read_parquet, read_text
 from energymap.errors import InputError
@@ -28,7 +27,7 @@ READERS: dict[str, Callable[[Path, FileOptions, int], Content]] = {
 }
 
 
-def assemble(options: FileOptions, seed: int) -> Dataset:
+def assemble(options: FileOptions, seed: int) -> FileDataset:
     content = _read("path", options, seed)
     own = list(content.table)
     table = content.table if options.annotations is None else _annotated(content, options, seed)
@@ -59,7 +58,8 @@ def assemble(options: FileOptions, seed: int) -> Dataset:
         notes.append(f"{gaps.sum():,} row(s) have no {label}, first row {gaps.idxmax()}.")
     if len(content.rows) < content.count:
         columns[roles.unique_names([*columns, "input_row"])[-1]] = content.rows
-    return Dataset(features, columns, label, truth, shape, notes=notes, feature_names=used)
+    dataset = FileDataset(features, columns, label, truth, shape, notes=notes)
+    return replace(dataset, feature_names=used or content.feature_names, settled=content.settled)
 
 
 def _read(setting: str, options: FileOptions, seed: int) -> Content:
@@ -73,7 +73,7 @@ def _read(setting: str, options: FileOptions, seed: int) -> Content:
     if path.suffix.lower() not in READERS:
         raise InputError(
             f"dataset.{setting}: cannot read {path.name}. Give a folder of images, or one of: "
-            f"{', '.join(READERS)}."
+            f"{', '.join(READERS)}. A spreadsheet must be saved as CSV."
         )
     return READERS[path.suffix.lower()](path, options, seed)
 
@@ -155,7 +155,8 @@ def _features(
             )
         array = array.reshape(len(array), *shape, order="F" if content.column_major else "C")
     if array.ndim > 2:
-        return image_rows(array, notes)
+        black, white = content.settled["pixel_range"] = pixel_range(array, options.pixel_range)
+        return image_rows(array, black, white, notes)
     if width >= 64 and (side := isqrt(width)) ** 2 == width:
         notes.append(f"If the rows are images, 'dataset.image_shape=[{side},{side}]' shows them.")
     # Single precision would blur points that lie far from the origin.

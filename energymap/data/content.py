@@ -1,10 +1,11 @@
 """What the readers of users' files are told, and what they return."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from energymap.data.dataset import Dataset
 from energymap.data.loading import require_fits, sample
 from energymap.errors import InputError, require_choice, require_count
 from energymap.records import Record
@@ -35,6 +36,7 @@ class FileOptions(Record):
     log_counts: bool = True  # normalise raw counts in an .h5ad file
     image_shape: list[int] | None = None  # flat rows are images of [height, width(, channels)]
     image_size: int = 64  # pictures in a folder shrink to this many pixels a side
+    pixel_range: list[float] | None = None  # an array's [black, white]; by default its own range
 
     def __post_init__(self) -> None:
         if self.subset is not None:
@@ -47,6 +49,8 @@ class FileOptions(Record):
         require_count("dataset.image_size", self.image_size)
         for side in self.image_shape or ():
             require_count("dataset.image_shape", side)
+        if (ends := self.pixel_range) is not None and not (len(ends) == 2 and ends[0] < ends[1]):
+            raise InputError(f"dataset.pixel_range must be [black,white], not {list(ends)}")
 
     def pick(self, count: int, width: int, seed: int) -> np.ndarray:
         """Which of `count` rows to read. Too many are refused here, before they are read."""
@@ -66,3 +70,11 @@ class Content:
     key: str | None = None  # the column by which annotations are matched to rows
     column_major: bool = False  # how a flat row lists an image's pixels
     notes: list[str] = field(default_factory=list)
+    feature_names: list[str] = field(default_factory=list)  # of the array's columns
+    settled: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(eq=False)
+class FileDataset(Dataset):
+    # Options that the file's content decided. Another file must be read alike to join its map.
+    settled: dict[str, Any] = field(default_factory=dict)

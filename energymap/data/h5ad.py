@@ -1,5 +1,6 @@
 """AnnData files, read through h5py by their documented layout (anndata 0.8 and later)."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,13 @@ def read_h5ad(path: Path, options: FileOptions, seed: int) -> Content:
     import h5py
 
     with reading(path, "AnnData", KeyError), h5py.File(path) as file:
+        if not isinstance(file["obs"], h5py.Group) or "__categories" in file["obs"]:
+            raise InputError(
+                f"{path} has an old layout. Save it again with anndata 0.8 or later: "
+                f"anndata.read_h5ad({str(path)!r}).write_h5ad('new.h5ad')"
+            )
         inner = [f"{group}/{name}" for group in ("obsm", "layers") for name in file.get(group, ())]
         names = [name for name in ("X", "raw/X", *inner) if name in file and _shape(file[name])]
-        if not isinstance(file["obs"], h5py.Group) or "__categories" in file["obs"]:
-            raise InputError(f"{path} has an old layout. Save it again with anndata 0.8 or later.")
         # Like Scanpy, start from the principal components where there are some.
         name = options.array or ("obsm/X_pca" if "obsm/X_pca" in names else "X")
         name = roles.find("array", f"obsm/{name}" if f"obsm/{name}" in names else name, names)
@@ -32,6 +36,10 @@ def read_h5ad(path: Path, options: FileOptions, seed: int) -> Content:
         obs = file["obs"]
         order = [obs.attrs["_index"], *obs.attrs["column-order"]]
         table = pd.DataFrame({key: _column(obs[key])[rows] for key in order}, rows)
+        var = (
+            None if name.startswith("obsm/") else file.get("raw/var" if name == "raw/X" else "var")
+        )
+        genes = [] if var is None else list(map(str, _column(var[var.attrs["_index"]])))
     table.columns = roles.unique_names("cell" if key == "_index" else key for key in table)
     notes = [f"Features: {name}, of shape {count, width}. dataset.array: {roles.listing(names)}."]
     if options.log_counts and not name.startswith("obsm/") and _are_counts(array):
@@ -42,7 +50,8 @@ def read_h5ad(path: Path, options: FileOptions, seed: int) -> Content:
             f"Scaled raw counts to {_COUNTS_PER_CELL:,} a cell and took log(1 + x) "
             "(dataset.log_counts)."
         )
-    return Content(count, rows, table, array, key=table.columns[0], notes=notes)
+    content = Content(count, rows, table, array, key=table.columns[0], notes=notes)
+    return replace(content, feature_names=genes, settled={"array": name})
 
 
 def _shape(node: Any) -> tuple[int, ...]:

@@ -31,11 +31,17 @@ def read_folder(folder: Path, options: FileOptions, seed: int) -> Content:
 
     sizes = {picture.size for picture in pictures}
     width, height = sizes.pop() if len(sizes) == 1 else (side, side)
+    if shape := options.image_shape:
+        height, width, *channels = (*shape, 1, 1)
     array = np.empty((len(rows), height, width, 3), np.float32)
     for place, picture in enumerate(pictures):
         pixels = np.asarray(picture.resize((width, height), Image.Resampling.BILINEAR))
         array[place] = pixels / 255 if picture.mode == "RGB" else pixels.clip(0, 1)[..., None]
     grey = bool((array == array[..., :1]).all())
+    if shape:
+        if channels[0] == 1 and not grey:
+            raise InputError(f"{folder} has colours, and dataset.image_shape={shape} is grey")
+        grey = channels[0] == 1
 
     table = pd.DataFrame({"file": [file.as_posix() for file in chosen]}, rows)
     if any(len(file.parts) > 1 for file in files):
@@ -43,7 +49,9 @@ def read_folder(folder: Path, options: FileOptions, seed: int) -> Content:
     notes = [f"Features: {width} x {height} {'grey' if grey else 'RGB'} pixels."]
     if strays := sorted(file.as_posix() for file in set(visible) - set(files)):
         notes.append(f"Skipped {len(strays):,} other file(s): {listing(strays, 6)}.")
-    return Content(len(files), rows, table, array[..., 0] if grey else array, "file", notes=notes)
+    array = array[..., 0] if grey else array
+    settled = {"image_shape": list(array.shape[1:])}
+    return Content(len(files), rows, table, array, "file", notes=notes, settled=settled)
 
 
 def _natural(file: Path) -> tuple[list[int | str], str]:
@@ -74,7 +82,25 @@ def _open(file: Path, side: int) -> Image.Image:
         return picture
 
 
-def image_rows(array: np.ndarray, notes: list[str]) -> tuple[np.ndarray, tuple[int, ...]]:
+def pixel_range(array: np.ndarray, given: list[float] | None) -> list[float]:
+    """The values of black and white."""
+    low, high = float(array.min()), float(array.max())
+    if given is not None:
+        black, white = given
+        if max(black - low, high - white) > white - black:
+            raise InputError(
+                f"the pixels span [{low:g}, {high:g}], far outside [{black:g}, {white:g}]. "
+                "Give the values of black and white, as in 'dataset.pixel_range=[0,255]'."
+            )
+        return [black, white]
+    if low >= 0 and high <= 1:
+        return [0.0, 1.0]
+    return [0.0, 255.0] if array.dtype == np.uint8 else [min(low, 0.0), max(high, 0.0)]
+
+
+def image_rows(
+    array: np.ndarray, low: float, high: float, notes: list[str]
+) -> tuple[np.ndarray, tuple[int, ...]]:
     """Flat rows in [0, 1], and their (channels, height, width), which is grey or RGB."""
     if array.ndim == 3:
         array = array[:, None]
@@ -86,13 +112,11 @@ def image_rows(array: np.ndarray, notes: list[str]) -> tuple[np.ndarray, tuple[i
             "(n, height, width) with 1, 3 or 4 channels. Reshape it, or see dataset=latents."
         )
     images = np.ascontiguousarray(array, np.float32)
-    low, high = float(images.min()), float(images.max())
-    if low < 0 or high > 1:
-        low, high = (0, 255) if array.dtype == np.uint8 else (min(low, 0), max(high, 0))
+    if (low, high) != (0, 1):
         images -= low
         images /= high - low
-        images.clip(0, 1, out=images)
-        notes.append(f"Scaled pixels from [{low:g}, {high:g}] to [0, 1].")
+        notes.append(f"Scaled pixels from [{low:g}, {high:g}] to [0, 1] (dataset.pixel_range).")
+    images.clip(0, 1, out=images)
     if images.shape[1] == 4:  # over white, as a viewer shows it
         images = 1 - (1 - images[:, :3]) * images[:, 3:]
     return images.reshape(len(images), -1), images.shape[1:]

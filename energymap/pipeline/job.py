@@ -20,7 +20,7 @@ from energymap.pipeline.messages import job_log, short_message
 from energymap.pipeline.repeat import REPEATED
 from energymap.pipeline.request import GROUPS, Request, settings_in_effect
 from energymap.pipeline.runner import CachingRunner, Stopped
-from energymap.pipeline.saved import require_same_columns
+from energymap.pipeline.saved import require_same_columns, require_same_reading
 from energymap.pipeline.schemas import build, resolve
 from energymap.pipeline.tracking import Tracker
 from energymap.records import fingerprint
@@ -103,10 +103,21 @@ class Job:
     def _execute(self, run: Run, config: dict[str, Any], tracker: Tracker) -> None:
         request = Request.from_config(config)
 
+        shown: list[str] = []
+
+        def show(notes: list[str]) -> None:
+            for note in notes:
+                if note not in shown:
+                    shown.append(note)
+                    log.info("%s", note)
+
         def on_data(dataset: Dataset) -> None:
+            show(dataset.notes)  # a wrong column is best seen before the work
             run.data, run.features = fingerprint(replace(dataset, notes=[])), dataset.feature_names
+            run.settled = getattr(dataset, "settled", {})
             if config["saved"] is not None:
                 require_same_columns(Path(config["saved"]), dataset)
+                require_same_reading(Path(config["saved"]), run.settled)
             if self.expected_data not in (None, run.data):
                 raise InputError(
                     "the data differ from those of the run being repeated. To use them anyway, "
@@ -146,8 +157,7 @@ class Job:
                 f"objective={objective} is none of the scores: {', '.join(run.scores)}"
             )
         run.status = "finished"
-        for note in outcome.notes:
-            log.info("%s", note)
+        show(outcome.notes)
         if not self.group:
             _print_scores(outcome.scores)
 

@@ -40,17 +40,31 @@ def run_of(folder: Path) -> Run | None:
     return Run.open(home) if (home / FILE).is_file() else None
 
 
+def columns_of(folder: Path, fitted: FittedMap | autoencoder.FittedAutoencoder) -> list[str]:
+    return run.features if (run := run_of(folder)) else fitted.feature_names
+
+
 def require_same_columns(folder: Path, dataset: Dataset) -> None:
-    run, width = run_of(folder), open_model(folder).n_features
+    fitted = open_model(folder)
+    width, names = fitted.n_features, columns_of(folder, fitted)
     if dataset.features.shape[1] != width:
         raise InputError(
             f"{folder} was fitted to {width} columns, and these rows have "
             f"{dataset.features.shape[1]}"
         )
-    if run and run.features and dataset.feature_names not in ([], run.features):
+    if names and dataset.feature_names not in ([], names):
         raise InputError(
-            f"{folder} was fitted to the columns {listing(run.features)}. Name them, in that "
-            "order, in dataset.features."
+            f"{folder} was fitted to the columns {listing(names)}, and these rows have "
+            f"{listing(dataset.feature_names)}. For a table, list the former in dataset.features."
+        )
+
+
+def require_same_reading(folder: Path, settled: dict[str, Any]) -> None:
+    fitted = run.settled.get("pixel_range") if (run := run_of(folder)) else None
+    # Pixels in [0, 1] were not scaled, so nothing of one file's range is in them.
+    if fitted not in (None, [0, 1]) and settled.get("pixel_range") not in (None, [0, 1], fitted):
+        raise InputError(
+            f"{folder} scaled its pixels otherwise. Add 'dataset.pixel_range={fitted}'."
         )
 
 

@@ -31,6 +31,7 @@ class Run:
     directory: str = ""  # where the command ran
     data: str | None = None  # the fingerprint of the loaded data set
     features: list[str] = field(default_factory=list)  # its feature columns, if a table
+    settled: dict[str, Any] = field(default_factory=dict)  # options that a file's content decided
     stages: dict[str, dict[str, Any]] = field(default_factory=dict)
     scores: dict[str, float | None] = field(default_factory=dict)
     files: list[str] = field(default_factory=list)
