@@ -3,11 +3,13 @@
 import sys
 from argparse import ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
+from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 
 from energymap import __version__, catalog
 from energymap.pipeline import tools
+from energymap.pipeline.startup import importing
 
 DESCRIPTION = """\
 Map data along the geodesics of an energy. Settings are Hydra overrides.
@@ -80,7 +82,11 @@ def _groups() -> str:
 
 
 def _run(arguments: Namespace) -> int:
-    from energymap.pipeline import launch
+    with importing():
+        from energymap.pipeline import launch
+
+        if not arguments.cfg:
+            import_module("energymap.pipeline.job")
 
     own = list(map(launch.literal, arguments.overrides))
     with launch.composer(arguments.config_dir) as hydra:

@@ -68,15 +68,22 @@ def literal(word: str) -> str:
     except OverrideParseException:
         key, equals, value = word.partition("=")
         if not equals:
-            raise InputError(f"{word} is neither a command nor KEY=VALUE: see --help") from None
+            way_out = (
+                f"to map it, use dataset.path={word}" if os.path.exists(word) else "see --help"
+            )
+            raise InputError(f"{word} is neither a command nor KEY=VALUE: {way_out}") from None
         return f"{key}={quote(value)}"
     return word
 
 
 def with_default_experiment(overrides: list[str]) -> list[str]:
     """The paper's spiral, unless the user chose the data."""
-    chosen = {"dataset", "experiment"} & set(keys(overrides))
-    return overrides if chosen else ["experiment=spiral", *overrides]
+    given = dict(zip(keys(overrides), overrides, strict=True))
+    if os.path.isfile(value := given.get("dataset", "").partition("=")[2]):
+        raise InputError(f"dataset= takes a name. For a file: dataset=file dataset.path={value}")
+    if "dataset" in given or "experiment" in given:
+        return overrides
+    return ["dataset=file" if "dataset.path" in given else "experiment=spiral", *overrides]
 
 
 def launch(
@@ -101,10 +108,15 @@ def launch(
     build(config, "logger")
     if follow_if_asked(Request.from_config(config).hardware):
         return 0
-    try:
-        job = Job(launched, expected_data=expected_data)
-        hydra.run(CONFIG, job, [*overrides, f"hydra.run.dir={quote(folder)}"])
-    except JobFailed:
+
+    def failed(task: DictConfig) -> bool:
+        try:
+            Job(launched, expected_data=expected_data)(task)
+        except JobFailed:  # reported already; Hydra would bury the cause under its own line
+            return True
+        return False
+
+    if hydra.run(CONFIG, failed, [*overrides, f"hydra.run.dir={quote(folder)}"]).return_value:
         return 1
     print(f"Results: {folder}")
     return 0

@@ -81,6 +81,13 @@ def explain(error: OmegaConfBaseException) -> str:
         names = ", ".join(field.name for field in fields(error.object_type)) or "none"
         return f"there is no setting {key}. The settings of this option are: {names}"
     if isinstance(error, ConfigAttributeError):
-        return f"there is no setting {key}. `--cfg job` shows them all."
+        groups = error.parent_node.items_ex(resolve=False)
+        homes = [
+            name for name, node in groups if isinstance(node, DictConfig) and key in list(node)
+        ]
+        way_out = f"Did you mean {homes[0]!s}.{key}?" if homes else "`--cfg job` shows them all."
+        return f"there is no setting {key}. {way_out}"
     reason = str(error).splitlines()[0]
+    if "is not a ListConfig" in reason:
+        return f"{key} takes a list, as in '{key}=[a,b]'"
     return f"{key}: {reason}" if key else reason

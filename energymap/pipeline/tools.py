@@ -4,6 +4,8 @@ import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from energymap.pipeline.startup import importing
+
 
 def _compare_parser() -> ArgumentParser:
     parser = ArgumentParser("energymap compare", description="A table and a page of maps.")
@@ -39,7 +41,8 @@ def _transform_parser() -> ArgumentParser:
 
 
 def _transform(arguments: Namespace) -> None:
-    from energymap.pipeline.transform import place_file
+    with importing():
+        from energymap.pipeline.transform import place_file
 
     count = place_file(
         arguments.run, arguments.file, arguments.overrides, arguments.out, arguments.config_dir

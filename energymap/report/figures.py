@@ -70,6 +70,10 @@ def scatter(axes: Axes, embedding: np.ndarray, column: np.ndarray | None, is_lab
             legend = axes.legend(dots, [""] * len(dots), loc="upper left", bbox_to_anchor=(1, 1))
             for text, name in zip(legend.get_texts(), names, strict=True):
                 text.set(text=str(name)[:24], parse_math=False, fontsize=8)
+            # Long names widen the figure, or they would squeeze the map.
+            longest = max(len(text.get_text()) for text in legend.get_texts())
+            if isinstance(figure := axes.figure, Figure):
+                figure.set_figwidth(figure.get_figwidth() + 0.07 * longest)
     else:
         shades = colormaps["viridis"].with_extremes(bad="grey")
         dots_drawn = axes.scatter(

@@ -55,6 +55,7 @@ def test_the_spiral_preset_applies_only_when_no_data_are_chosen(command):
 
     assert shown() == shown("experiment=spiral")
     assert shown("seed=1")["model"] == shown()["model"]
+    assert shown("dataset.path=a.csv") == shown("dataset=file", "dataset.path=a.csv")
     general = shown("dataset=usps")
     assert general["model"]["_target_"].endswith("KernelDensity")
     assert general["embed"]["n_components"] == 2
@@ -86,6 +87,7 @@ def test_every_option_composes_to_what_the_catalog_creates():
         ("model.bandwith=1", "bandwidth"),
         ("+model.bandwith=1", "bandwidth"),
         ("sead=1", "no setting sead"),
+        ("n_components=3", "embed.n_components?"),
         ("model=kdee", "isomap"),
         ("model.bandwidth=wide", "wide"),
         ("model.bandwidth=-1", "positive"),
@@ -110,10 +112,21 @@ def test_a_mistake_gets_a_short_message_and_leaves_nothing(command, word, cause)
     assert not any(Path().iterdir())
 
 
+def test_a_file_in_the_wrong_place_is_shown_its_setting(command, table):
+    table()
+    for word in ("points.csv", "dataset=points.csv"):
+        assert "dataset.path=points.csv" in command.exactly(word).err
+    assert "dataset.truth=[a,b]" in command(*table(), "dataset.truth=a").err
+
+
+def test_the_columns_used_are_shown_before_the_work(command, table):
+    assert "Features (3): a, b, c." in command(*table(), "stages=[load]").err
+
+
 def test_a_missing_file_is_named_without_a_traceback(command):
     result = command("dataset=file", "dataset.path=absent.csv")
     assert (result.code, result.run.status) == (1, "failed")
-    assert "absent.csv does not exist" in result.err
+    assert result.err.endswith("absent.csv does not exist\n")
     assert "Traceback" not in result.err
 
 
@@ -178,3 +191,11 @@ def test_new_rows_are_placed_by_their_columns_names(command, table):
     assert command.exactly("transform", folder, "new.csv", "-o", "placed.csv").code == 0
     np.testing.assert_allclose(coordinates("placed.csv"), coordinates(folder / "embedding.csv")[:9])
     assert "exists" in command.exactly("transform", folder, "new.csv", "-o", "new.csv").err
+
+
+def test_a_model_taken_out_of_its_run_still_knows_its_columns(command, table):
+    folder = command(*table()).run.folder
+    shutil.copytree(folder / "model", "kept")
+    pd.read_csv("points.csv")[["c", "a", "b"]].to_csv("new.csv", index=False)
+    assert command.exactly("transform", "kept", "new.csv", "-o", "placed.csv").code == 0
+    np.testing.assert_allclose(coordinates("placed.csv"), coordinates(folder / "embedding.csv"))
