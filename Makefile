@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# A subset of dSprites that spares the download, if there is one.
+GRID := $(wildcard $(ENERGYMAP_DATA)/dsprites/dsprites_grid46080.npz)
 
-.PHONY: help run test lint tables bench gpu-check
+.PHONY: help run test lint bench bench-geodesics bench-network bench-quality bench-scale tables gpu-check
 
 help: ## List the targets
-	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 14
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -23,9 +25,25 @@ lint: .venv/installed ## Check style, types and import layers
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/installed ## Time the geodesic solver beside its rivals
+bench: bench-geodesics bench-quality bench-scale bench-network ## All four of the benchmarks below
+
+.venv/peers: .venv/installed
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[bench]'
-	$(BIN)/python scripts/bench_geodesics.py $(ARGS)
+	touch $@
+
+bench-geodesics: .venv/peers ## The geodesic solver beside its rivals, on the spiral
+	$(BIN)/python scripts/bench_geodesics.py
+
+bench-network: .venv/peers ## The same on a trained energy
+	$(BIN)/energymap dataset=dsprites encode=sd_vae model=eqm_mlp logger=none \
+		hydra.run.dir=outputs/bench/network $(addprefix dataset.path=,$(GRID))
+	$(BIN)/python scripts/bench_geodesics.py --run outputs/bench/network
+
+bench-quality: .venv/peers ## How true the maps are, beside the peers'
+	$(BIN)/python scripts/bench_quality.py
+
+bench-scale: .venv/peers ## Time and memory, up to a million points
+	$(BIN)/python scripts/bench_scale.py
 
 tables: .venv/installed ## Run what the paper's tables lack, and write them; ARGS=--quick or --scratch
 	$(BIN)/python -m energymap.pipeline.tables $(ARGS)

@@ -105,7 +105,9 @@ def coil_loops(path):
         z = z - z.mean(axis=0)
         angle = np.arctan2(z[:, 1], z[:, 0])
         steps = np.angle(np.exp(1j * (np.roll(angle, -1) - angle)))
-        return abs(round(steps.sum() / (2 * np.pi))) == 1 and abs(np.sign(steps).mean()) >= 0.8
+        return round(abs(steps.sum()) / (2 * np.pi)) == 1 and bool(
+            abs(np.sign(steps).mean()) >= 0.8
+        )
 
     objects = loadmat(path)["X"].reshape(20, 72, -1)
     counts = {"energymap": sum(in_order(EnergyMap().fit_transform(rows)) for rows in objects)}

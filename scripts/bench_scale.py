@@ -13,13 +13,21 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import torch
 from map_cases import named
+from matplotlib.figure import Figure
 from measuring import timed
+from scipy.sparse.csgraph import dijkstra
 
 from energymap import EnergyMap, catalog
 from energymap.data.dataset import Dataset
+from energymap.data.pca import Pca
 from energymap.data.swiss_roll import SwissRoll
 from energymap.evaluation.scores import unexplained
+from energymap.geometry.length import values
+from energymap.geometry.neighbours import Index
+from energymap.geometry.sampling import sample
+from energymap.report.figures import save, scatter
 from energymap.stages.energy_map import fit_map
 from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner
@@ -66,6 +74,10 @@ def mnist(name):
     # UMAP compiles its approximate search only above 4,096 rows.
     z, row = whole(name, data.features, 5000)
     labels = data.columns[data.label]
+    row["map"] = z[::4], labels[::4]
+    if name == "energymap, mds":
+        points = Pca().fit(data.features, None).encode(data.features, None)
+        row["recall"] = recall(points, Index(points))
     votes = KNeighborsClassifier(10).fit(z[:60_000], labels[:60_000])
     a, b, c = np.random.default_rng(0).integers(len(z), size=(3, 50_000))
     before, after = (
@@ -99,7 +111,38 @@ def million(n):
     seconds, gib = np.array(list(watch.row.values())).T
     shown = watch.row | {"all": (seconds.sum(), gib.max())}
     row = {stage: f"{s:.1f} s, {g:.1f} GiB" for stage, (s, g) in shown.items()}
-    return row | {"unexplained": unexplained(fitted.embedding, truth)}
+    return row | {"unexplained": unexplained(fitted.embedding, truth)} | floors(fitted)
+
+
+def floors(fitted):
+    """The seconds that the libraries alone need, scaled up from samples."""
+    graph, index = fitted.graph, Index(fitted.graph.points)
+    some, matrix = sample(graph.points, 20_000, 0), graph.matrix()
+    n, k = len(graph.points), fitted.linking.count(len(graph.points))
+    search = timed(lambda: index.search(some, k + 1))[1] / len(some)
+    energy = timed(lambda: values(fitted.metric, torch.tensor(some)))[1] / len(some)
+    tree = timed(lambda: dijkstra(matrix, indices=fitted.routing.landmarks[:2]))[1] / 2
+    return {
+        "FAISS search": search * n,
+        "one energy an edge and a point": energy * (n + len(graph.edges)),
+        "one Dijkstra a landmark": tree * len(fitted.routing.landmarks),
+        "recall": recall(graph.points, index),
+    }
+
+
+def recall(points, index):
+    asked = sample(points, 500, 1)
+    found, true = index.search(asked, 21), Index(points, "torch").search(asked, 21)
+    return (found[:, :, None] == true[:, None]).any(axis=2).mean()
+
+
+def draw_solvers(table):
+    ours = table[table.index.str.startswith("energymap")]
+    figure = Figure((4.4 * len(ours), 4), layout="constrained")
+    for axes, (name, row) in zip(figure.subplots(1, len(ours)), ours.iterrows(), strict=True):
+        scatter(axes, *row["map"], is_label=True)
+        axes.set_title(f"embed={name.removeprefix('energymap, ')}")
+    save(figure, Path("outputs/solvers.png"))
 
 
 PARTS = {
@@ -116,4 +159,7 @@ if __name__ == "__main__":
         work, settings = PARTS[part]
         with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
             table = pd.DataFrame(pool.map(work, settings), settings)
-        print(part, table.to_string(float_format="%.4g"), sep="\n", flush=True)
+        if "map" in table:
+            draw_solvers(table)
+            del table["map"]
+        print(part, table.to_string(float_format="%.4g", na_rep=""), sep="\n", flush=True)
