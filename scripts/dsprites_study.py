@@ -101,7 +101,9 @@ def store(folder, sweep, fresh):
         results.to_csv(partial, index=False, float_format="%.5g")
     is_map = results["path"] == MAP
     maps = table(results[is_map], ["row"], ["graph_only", "unexplained", "converged_share"])
-    paths = table(results[~is_map], ["row", "path"], ["ellipse_error", "jump", "swerve"])
+    paths = table(
+        results[~is_map], ["row", "path"], ["ellipse_error", "end_error", "jump", "swerve"]
+    )
     (folder / "tables.md").write_text(
         f"# dSprites\n\nMedian and range over seeds. docs/learned-energies.md explains the "
         f"columns.\n\n## Maps\n\n{maps}\n## Decoded paths\n\n{paths}",

@@ -4,3 +4,4 @@ defaults:
   - override /dataset: usps
   - override /model: eqm_mlp
   - override /metric: wall
+  - override /embed: neighbour

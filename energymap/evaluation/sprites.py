@@ -47,6 +47,7 @@ def path_scores(frames: np.ndarray) -> dict[str, float]:
     """Of decoded paths (pairs, T, SIDE^2), each averaged over the pairs.
 
     - ellipse_error: the mean over the frames between the ends.
+    - end_error: the same for the ends, which are true ellipses: what the codec alone costs.
     - jump: the largest distance between two successive frames, in pixel values.
     - swerve: the largest change in the step that the centre of light takes, in pixels.
     """
@@ -55,6 +56,7 @@ def path_scores(frames: np.ndarray) -> dict[str, float]:
     centres /= frames.sum(axis=2, keepdims=True).clip(min=1e-6)
     return {
         "ellipse_error": float(ellipse_error(frames[:, 1:-1].reshape(-1, SIDE**2)).mean()),
+        "end_error": float(ellipse_error(frames[:, [0, -1]].reshape(-1, SIDE**2)).mean()),
         "jump": _largest(np.diff(frames, axis=1)),
         "swerve": _largest(np.diff(centres, n=2, axis=1)),
     }

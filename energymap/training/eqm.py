@@ -13,6 +13,8 @@ from energymap.energies.transformer import Transformer
 from energymap.errors import InputError, require_count, require_positive
 from energymap.records import Record
 
+MOST_PATCHES = 256  # the paper's; training keeps every attention matrix, which grows as its square
+
 
 @dataclass(eq=False)
 class Matching(Record, ABC):
@@ -88,5 +90,10 @@ class MatchedTransformer(Matching):
         if rows % self.patch or columns % self.patch:
             raise InputError(
                 f"patch {self.patch} must divide both sides of the {rows} x {columns} grid"
+            )
+        if (patches := rows * columns // self.patch**2) > MOST_PATCHES:
+            raise InputError(
+                f"the {rows} x {columns} grid has {patches:,} patches, and the limit is "
+                f"{MOST_PATCHES}: raise model.patch, or shrink the images with encode=sd_vae"
             )
         return Transformer(tuple(cloud.shape), self.width, self.depth, self.heads, self.patch)

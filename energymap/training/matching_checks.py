@@ -7,7 +7,8 @@ from torch import Tensor
 
 from energymap.energies.matching import Network
 
-LEAST_USEFUL_AUC = 0.75
+# Far midpoints are easy: twenty steps on sprites reach 0.85, and their paths still fade.
+LEAST_USEFUL_AUC = 0.9
 
 
 def midpoint_scores(
@@ -29,6 +30,6 @@ def verdict(scores: dict[str, float]) -> list[str]:
         return []
     return [
         f"The energy learned nothing useful: it tells held-out data from midpoints with AUC "
-        f"{auc:.2f} (0.5 is chance), so this map owes it nothing. Raise model.steps or use "
-        "model=kde. Data that fill a convex region have no gaps to learn."
+        f"{auc:.2f} (0.5 is chance), so do not trust this map or its paths. Raise model.steps "
+        "or use model=kde. Data that fill a convex region have no gaps to learn."
     ]

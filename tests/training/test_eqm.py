@@ -49,7 +49,7 @@ def test_new_data_lie_below_midpoints_and_noise(energy):
     noise = new.mean() + new.std() * torch.randn(100, 16, generator=torch.Generator())
     assert energy(new).quantile(0.9) < energy((new + new.roll(1, 0)) / 2).median()
     assert energy(new).max() < energy(noise).median()
-    assert energy.scores["midpoint_auc"] > 0.75
+    assert energy.scores["midpoint_auc"] > 0.9
     assert energy.warnings == []
 
 
@@ -141,6 +141,7 @@ def test_seeds_differ():
     [
         (TRANSFORMER, Cloud(blobs().points), "plain vectors"),
         (replace(TRANSFORMER, patch=3), blobs(), "must divide"),
+        (TRANSFORMER, Cloud(np.eye(30, 4096), (1, 64, 64)), "limit is 256"),
         (MLP, blobs(5), "at least 20 rows"),
         (MLP, Cloud(np.ones((30, 2))), "all rows are equal"),
         (replace(MLP, steps=5, learning_rate=1e30), blobs(), "diverged"),
