@@ -67,7 +67,10 @@ def _record_classes(value: Any) -> Iterator[type]:
 
 def _homes_of_names(function: Any, seen: set[str]) -> Iterator[str]:
     """This package's other modules that a function refers to, also through its neighbours."""
-    for name in set(_names(function.__code__)) - seen:
+    names = set(_names(function.__code__))
+    for imported in (name for name in names if name.startswith("energymap.")):  # within it
+        yield from (imported, *(f"{imported}.{name}" for name in names if name.isidentifier()))
+    for name in names - seen:
         seen.add(name)
         target = function.__globals__.get(name)
         home = getattr(inspect.getmodule(target), "__name__", "")
@@ -91,6 +94,8 @@ def _is_editable(home: str) -> bool:
 
 def _root(home: str) -> Path:
     """The folder on the import path that holds an imported module."""
+    if home.startswith("energymap."):
+        return PACKAGE.parent
     path = Path(inspect.getfile(sys.modules[home]))
     return path.parents[home.count(".") + (path.stem == "__init__")]
 

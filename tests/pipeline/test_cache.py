@@ -8,6 +8,7 @@ import pytest
 
 from energymap.pipeline import sources
 from energymap.pipeline.cache import Cache
+from energymap.stages import dual
 from energymap.stages.energy_map import STAGES
 
 KEY = "0" * 32
@@ -71,6 +72,14 @@ def test_an_edit_to_the_package_spares_an_energy_that_it_cannot_affect(
     (computed,) = command("model=trial_network").computed
     assert stage in computed
     assert ("train" in computed) == (stage == "train")
+
+
+@pytest.mark.parametrize("stage", [dual.train, dual.finetune])
+def test_a_stage_depends_on_what_it_imports_as_it_runs(monkeypatch, stage):
+    before = sources.code_digest(stage, {})
+    read, edited = sources._read, sources.PACKAGE / "training/autoencoder_loop.py"
+    monkeypatch.setattr(sources, "_read", lambda path: read(path) + "!" * (path == edited))
+    assert sources.code_digest(stage, {}) != before
 
 
 def test_stop_early_then_go_on_then_force(command):
