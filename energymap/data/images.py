@@ -1,6 +1,8 @@
 """Users' images: a folder of pictures, and stacks of pixels as rows in [0, 1]."""
 
+import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +20,7 @@ _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 
 
 def read_folder(folder: Path, options: FileOptions, seed: int) -> Content:
-    found = [file.relative_to(folder) for file in folder.rglob("*") if file.is_file()]
-    visible = [file for file in found if not any(part.startswith(".") for part in file.parts)]
+    visible = list(_files(folder, Path(), ()))
     files = sorted((file for file in visible if file.suffix.lower() in SUFFIXES), key=_natural)
     if not files:
         raise InputError(f"{folder} holds no images ({', '.join(SUFFIXES)})")
@@ -52,6 +53,21 @@ def read_folder(folder: Path, options: FileOptions, seed: int) -> Content:
     array = array[..., 0] if grey else array
     settled = {"image_shape": list(array.shape[1:])}
     return Content(len(files), rows, table, array, "file", notes=notes, settled=settled)
+
+
+def _files(top: Path, inner: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """Paths from `top`, also through links. Hidden files and a run's own figures are not data."""
+    real = (top / inner).resolve()
+    is_a_run = all((real / name).is_file() for name in ("run.json", "embedding.csv"))
+    if real in above or (above and is_a_run):
+        return
+    for entry in list(os.scandir(real)):
+        if entry.name.startswith("."):
+            continue
+        if entry.is_dir():
+            yield from _files(top, inner / entry.name, (*above, real))
+        else:
+            yield inner / entry.name
 
 
 def _natural(file: Path) -> tuple[list[int | str], str]:

@@ -1,7 +1,7 @@
 """A run's folder. The report stage's files reach it through the cache."""
 
 import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,10 @@ from energymap.report.compare_runs import ATTEMPT, CONFIG_FILE, FILE, Run
 from energymap.stages.outcome import Outcome, write_outcome
 from energymap.stages.runner import Runner
 
-OUR_NAMES = (CONFIG_FILE, "embedding.csv", "metrics.json", "report.html", "figures", "model")
+OUR_NAMES = (
+    *(CONFIG_FILE, "embedding.csv", "outliers.csv", "metrics.json"),
+    *("report.html", "figures", "model"),
+)
 
 Files = dict[str, np.ndarray]  # the bytes of each relative path
 
@@ -27,8 +30,7 @@ class Unfinished(Exception):
 def begin(run: Run, config: dict[str, Any]) -> None:
     """Mark the folder as this run's, unless an earlier run's results must stay whole meanwhile."""
     if run.path.exists():
-        with suppress(InputError):
-            run.files = Run.open(run.folder).files
+        run.files = Run.open(run.folder).files  # refuses another program's run.json
     elif taken := [name for name in OUR_NAMES if (run.folder / name).exists()]:
         raise InputError(f"a run would overwrite {run.folder / taken[0]}: choose another folder")
     if run.files:

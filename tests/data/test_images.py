@@ -50,3 +50,14 @@ def test_an_empty_folder_and_a_damaged_picture_are_named(tmp_path):
         File(str(tmp_path)).load(0)
     with pytest.raises(InputError, match="over the limit"):
         File(str(tmp_path), image_size=20_000).load(0)
+
+
+def test_a_linked_folder_is_read_and_a_run_s_figures_are_not(tmp_path):
+    for name in ("elsewhere", "data/cat", "data/outputs/figures"):
+        (tmp_path / name).mkdir(parents=True)
+        PICTURE.save(tmp_path / name / "1.png")
+    for name in ("run.json", "embedding.csv"):
+        (tmp_path / "data/outputs" / name).touch()
+    (tmp_path / "data/dog").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "data/cat/loop").symlink_to(tmp_path / "data")
+    assert list(File(str(tmp_path / "data")).load(0).columns["file"]) == ["cat/1.png", "dog/1.png"]

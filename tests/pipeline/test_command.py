@@ -13,6 +13,7 @@ from energymap import catalog
 from energymap.data.spiral import Spiral
 from energymap.geometry.landmarks import Landmarks
 from energymap.geometry.newton import Newton
+from energymap.pipeline.command import main
 from energymap.pipeline.request import GROUPS
 from energymap.stages.energy_map import STAGES, run_experiment
 from energymap.stages.fitted import FittedMap
@@ -141,10 +142,12 @@ def test_an_option_named_like_a_built_in_one_is_refused(command):
 
 
 def test_a_run_overwrites_nothing_but_an_earlier_run_s_files(command):
-    Path("mine").mkdir()
-    Path("mine/config.yaml").write_text("precious")
-    assert command("hydra.run.dir=mine").code == 1
-    assert Path("mine/config.yaml").read_text() == "precious"
+    for name in ("config.yaml", "outliers.csv", "run.json"):
+        (mine := Path(f"mine_{name}", name)).parent.mkdir()
+        mine.write_text("precious")
+        assert main(command.words(f"hydra.run.dir={mine.parent}")) == 1
+        assert mine.read_text() == "precious"
+        mine.unlink()
 
     command("hydra.run.dir=again")
     Path("again/notes.txt").write_text("precious")
