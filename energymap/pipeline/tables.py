@@ -63,6 +63,8 @@ class _Tables:
         failures = 0
         for source in sources:
             published = yaml.safe_load(source.read_text(encoding="utf-8"))
+            if self.arguments.quick:
+                published["title"] += " (a quick trial, whose figures mean nothing)"
             if (name := published["sweep"]) not in self.sweeps:
                 self.sweeps[name] = tables.read_sweep(self.arguments.experiments / name)
                 failures += sum(self.complete(cell, self.home / name) for cell in self.sweeps[name])
