@@ -2,7 +2,7 @@
 
     g = 1 + (softplus(u) / width)^2,  u = (E - the energy of 90% of the data) / its spread there.
 
-With no drift to subtract, the wall can start right beside the data, where `barrier` leaves room.
+With no drift to subtract, the wall can start right beside the data.
 """
 
 from dataclasses import dataclass

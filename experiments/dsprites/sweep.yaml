@@ -3,7 +3,6 @@ seeds: [0, 1, 2]
 
 rows:
   Transformer, wall: ""
-  Transformer, barrier: metric=barrier
   Transformer, wall, no fence: model.fence=0
   Transformer as published, affine: >-
     metric=affine model.fence=0
