@@ -8,6 +8,8 @@ that moment for free. Ours runs with its defaults, its own stopping rule and its
 """
 
 import argparse
+import sys
+from collections import namedtuple
 from itertools import product
 from pathlib import Path
 
@@ -29,6 +31,8 @@ from energymap.geometry.routes import find_routes
 from energymap.stages.fitted import FittedMap
 
 PAIRS = 120
+Search = namedtuple("Search", "waypoints pairs factors")
+Race = namedtuple("Race", "work miss waypoints size seconds errors")  # the least is the best
 
 
 class Problem:
@@ -50,77 +54,80 @@ class Problem:
         excess = path_lengths(self._metric, paths) / self.best[: len(paths)] - 1
         return np.quantile(excess.nan_to_num(1e9, 1e9).numpy(), [0.5, 0.95])
 
-    def row(self, run):
-        self.evaluations = 0
-        paths, seconds = timed(run)
-        row = {"evaluations": self.evaluations, "seconds": seconds if seconds > 3 else fastest(run)}
-        return row | dict(zip(("median %", "95th %"), 100 * self.errors(paths), strict=True))
 
-
-def steps_needed(problem, rival, waypoints, size, most, pairs=PAIRS):
-    """How many steps reach the accuracy, or None; and how near it came, in tolerances."""
+def race(problem, rival, waypoints, size, most, pairs=PAIRS):
+    """Step until the accuracy is reached. Only the steps are timed, not the checks between."""
     step, paths = rival(problem.metric, resample(problem.routes[:pairs], waypoints), size)
-    nearest, check = np.inf, 1
+    problem.evaluations, seconds, nearest, check = 0, 0.0, np.inf, 1
     for count in range(1, most + 1):
-        step()
+        seconds += timed(step)[1]
         if count >= check or count == most:
-            miss = max(problem.errors(paths()) / [1e-3, 1e-2])
+            errors = problem.errors(paths())
+            nearest = min(nearest, miss := max(errors / [1e-3, 1e-2]))
             if miss <= 1:
-                return count, miss
+                return Race(count * waypoints, miss, waypoints, size, seconds, tuple(errors))
             if miss > 1e5 and count > 20:  # diverged
                 break
-            nearest = min(nearest, miss)
-            check = count * (1.03 if miss < 1.5 else 1.4)
-    return None, nearest
+            check = count * (1.03 if miss < 1.5 else 1.3)
+    return Race(np.inf, nearest, waypoints, size, seconds, ())
 
 
-def rival_row(problem, rival, waypoint_counts, sizes, most, tuning_pairs, factors):
+def rival_row(problem, rival, sizes, most, search):
     """Settings are searched on the first pairs, roughly and then closely, and timed on all."""
+    first = search.waypoints[0]
+    best = min(race(problem, rival, first, size, most // 5, search.pairs) for size in sizes)
+    for waypoints, size in product(search.waypoints, best.size * search.factors):
+        steps = int(min(most, best.work / waypoints))
+        best = min(best, race(problem, rival, waypoints, size, steps, search.pairs))
+    if best.errors:
+        most *= 2
+        best = race(problem, rival, best.waypoints, best.size, most)
+    if not best.errors:
+        return {"setting": f"not reached in {most} steps; at best {best.miss:.1f}x the tolerance"}
+    row, steps, seconds = (
+        {"evaluations": problem.evaluations},
+        best.work // best.waypoints,
+        best.seconds,
+    )
+    for _ in range(min(int(3 / seconds), 20)):
+        step = rival(problem.metric, resample(problem.routes, best.waypoints), best.size)[0]
+        seconds = min(seconds, sum(timed(step)[1] for _ in range(steps)))
+    setting = f"{steps} steps of {best.size:.2g}, {best.waypoints} waypoints"
+    return row | {"seconds": seconds, **percent(best.errors), "setting": setting}
 
-    def attempt(waypoints, size, steps):
-        count, miss = steps_needed(problem, rival, waypoints, size, steps, tuning_pairs)
-        return count * waypoints if count else np.inf, miss, waypoints, size
 
-    best = min(attempt(waypoint_counts[0], size, most // 5) for size in sizes)
-    for waypoints, size in product(waypoint_counts, best[3] * factors):
-        best = min(best, attempt(waypoints, size, int(min(most, best[0] / waypoints))))
-    cost, miss, waypoints, size = best
-    count = None
-    if cost < np.inf:
-        count, miss = steps_needed(problem, rival, waypoints, size, 2 * most)
-    if count is None:
-        return {"setting": f"not reached in {most} steps; at best {miss:.1f}x the tolerance"}
-
+@torch.no_grad()
+def our_row(problem):
     def run():
-        step, paths = rival(problem.metric, resample(problem.routes, waypoints), size)
-        for _ in range(count):
-            step()
-        return paths()
+        return Newton().solve(problem.metric, problem.routes, problem.lengths).paths
 
-    return problem.row(run) | {"setting": f"{count} steps of {size:.2g}, {waypoints} waypoints"}
+    problem.evaluations = 0
+    errors = percent(problem.errors(run()))
+    return {"evaluations": problem.evaluations, "seconds": fastest(run), **errors, "setting": ""}
 
 
-def compare(problem, waypoint_counts, most, tuning_pairs, factors):
+def percent(errors):
+    return {"median %": 100 * errors[0], "95th %": 100 * errors[1]}
+
+
+def compare(problem, most, search):
     hops = norm(problem.routes.diff(dim=1))
     hop = hops[hops > 0].median().item() / problem.routes.shape[2] ** 0.5
     ladder = 2.0 ** -np.arange(0, 7)
     rivals = {
-        "Algorithm 2": (rival_solvers.algorithm2, 0.25 / max(waypoint_counts) * ladder, 5 * most),
+        "Algorithm 2": (rival_solvers.algorithm2, 0.25 / search.waypoints[0] * ladder, 5 * most),
         "Adam": (rival_solvers.adam, hop * ladder, most),
         "GEORCE": (rival_solvers.georce, ladder[:3], most),
         "stochman, polyline": (rival_solvers.stochman_polyline, hop * ladder, most),
         "stochman, spline": (rival_solvers.stochman_spline, 1e3 * hop * ladder**2, most),
     }
-    with torch.no_grad():
-        ours = problem.row(
-            lambda: Newton().solve(problem.metric, problem.routes, problem.lengths).paths
-        )
-    rows = {"energymap": ours | {"setting": "defaults"}}
+    rows = {"energymap": our_row(problem)}
     for name, (rival, sizes, steps) in rivals.items():
-        rows[name] = rival_row(problem, rival, waypoint_counts, sizes, steps, tuning_pairs, factors)
+        print(f"{rows[next(reversed(rows))]}\nNext: {name}", file=sys.stderr, flush=True)
+        rows[name] = rival_row(problem, rival, sizes, steps, search)
     table = pd.DataFrame(rows).T
-    table.insert(2, "x ours", table["seconds"] / ours["seconds"])
-    print(table.infer_objects().to_string(float_format="%.4g", na_rep=""), flush=True)
+    table.insert(2, "x ours", table["seconds"] / rows["energymap"]["seconds"])
+    print(table.infer_objects().to_string(float_format="%.4g", na_rep=""))
 
 
 def spiral(seed):
@@ -138,11 +145,17 @@ def main():
     )
     options = parser.parse_args()
     if options.run is None:
-        compare(spiral(options.seed), [64], options.steps, PAIRS, 2.0 ** (np.arange(3, -4, -1) / 4))
+        compare(
+            spiral(options.seed),
+            options.steps,
+            Search([64], PAIRS, 2.0 ** (np.arange(3, -4, -1) / 4)),
+        )
     else:
         fitted = FittedMap.load(options.run / "model")
         problem = Problem(fitted.metric, fitted.graph.points, options.seed)
-        compare(problem, [32, 16], options.steps, PAIRS // 15, 2.0 ** np.array([0, 0.5, -1]))
+        compare(
+            problem, options.steps, Search([32, 16], PAIRS // 15, 2.0 ** np.array([0, 0.5, -1]))
+        )
 
 
 if __name__ == "__main__":

@@ -64,7 +64,8 @@ def descend(
         move = _direction(now, stiffness, history, basis)
         shift = basis.place[:, 1:-1] @ move
         share = (radius / norm(shift).amax(1)).clamp(max=1)
-        gain = -_dot(now.gradient, move) / now.objective
+        # A path that has needed many steps will gain as slowly from here, so more remains.
+        gain = -_dot(now.gradient, move) / now.objective * max(step / 3, 1)
         # A radius that has shrunk to nothing means a kink or noise, where no step gains.
         going = (gain > 2 * tolerance) & (gain * share > tolerance / 10)
         if step == steps or not going.all():
