@@ -89,10 +89,10 @@ def solve_all(
     solver: Solver, metric: Metric, points: Tensor, nodes: np.ndarray, lengths: np.ndarray | None
 ) -> Geodesics:
     solve, blocks = batches(solver, metric, points, nodes, lengths)
-    paths, lengths, converged = zip(*map(solve, blocks), strict=True)
+    paths, found, converged = zip(*map(solve, blocks), strict=True)
     count = max(part.shape[1] for part in paths)  # a batch with a winding path has more waypoints
     same = [part if part.shape[1] == count else resample(part, count) for part in paths]
-    return Geodesics(torch.cat(same), torch.cat(lengths), torch.cat(converged))
+    return Geodesics(torch.cat(same), torch.cat(found), torch.cat(converged))
 
 
 def _points(name: str, given: Any) -> Tensor:
