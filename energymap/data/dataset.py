@@ -23,6 +23,10 @@ class Dataset(Record):
     notes: list[str] = field(default_factory=list)  # shown to the user, such as the columns used
     feature_names: list[str] = field(default_factory=list)  # of a table's feature columns
 
+    def unlabelled(self) -> "Dataset":
+        """Only what encoding reads, so that labels and notes stay out of its cache key."""
+        return Dataset(self.features, shape=self.shape, curve=self.curve, unit=self.unit)
+
 
 class Source(Protocol):
     """An option of the `dataset` group."""

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from energymap.errors import InputError
+from energymap.geometry import sampling
 
 MAX_VALUES = 500_000_000  # rows x features: 2 GB in single precision
 
@@ -26,9 +27,8 @@ def require_fits(rows: int, width: int, way_out: str = "Take fewer with dataset.
 
 def sample(count: int, subset: int | None, seed: int) -> np.ndarray:
     """The indices of at most `subset` of `count` rows, in their own order."""
-    if subset is None or subset >= count:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(seed).choice(count, subset, replace=False))
+    rows = np.arange(count)
+    return rows if subset is None else sampling.sample(rows, subset, seed)
 
 
 def sample_notes(rows: np.ndarray, count: int) -> list[str]:

@@ -178,12 +178,19 @@ def midpoints(points: np.ndarray, seed: int) -> np.ndarray:
     return (points[first] + points[second]) / 2
 
 
+def on_and_between(
+    energy: Function, points: np.ndarray, seed: int, context: Context
+) -> tuple[np.ndarray, np.ndarray]:
+    """The energies of a sample of the points, and of midpoints of random pairs."""
+    on = energies(energy, sample(points, PROBES, seed), context)
+    return on, energies(energy, midpoints(points, seed), context)
+
+
 def _levels(
     energy: Function, points: np.ndarray, seed: int, context: Context
 ) -> tuple[float, float]:
     """The mean energy of the data, and of those midpoints that did not land on data."""
-    on = energies(energy, sample(points, PROBES, seed), context)
-    between = energies(energy, midpoints(points, seed), context)
+    on, between = on_and_between(energy, points, seed, context)
     off = between[between > max(np.quantile(on, 0.9), on.mean())]
     if len(off) < 0.05 * len(between):  # a tenth of the data itself lies that high
         raise InputError(

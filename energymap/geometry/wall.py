@@ -13,8 +13,7 @@ from torch.nn.functional import softplus
 
 from energymap.context import Context
 from energymap.errors import require_positive
-from energymap.geometry.metric import PROBES, EnergyMetric, Form, Function, energies, midpoints
-from energymap.geometry.sampling import sample
+from energymap.geometry.metric import EnergyMetric, Form, Function, on_and_between
 
 # The rise to far midpoints, in spreads, at most. The level between neighbours is rougher than on
 # the points that an energy was fitted to, and a wall must not magnify that.
@@ -43,8 +42,7 @@ class Wall(Form):
     def calibrate(
         self, energy: Function, points: np.ndarray, seed: int, context: Context
     ) -> WallMetric:
-        on = energies(energy, sample(points, PROBES, seed), context)
-        off = energies(energy, midpoints(points, seed), context)
+        on, off = on_and_between(energy, points, seed, context)
         low, high, foot = np.quantile(on, [0.16, 0.84, 0.9])
         spread = max((high - low) / 2, (np.quantile(off, 0.75) - foot) / _HIGHEST) or 1.0
         return WallMetric(energy, float(foot), float(spread), self.width)

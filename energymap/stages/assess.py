@@ -42,9 +42,9 @@ def assess(fitted: FittedMap, refined: Refinement | None, context: Context) -> d
 
 
 def example_paths(
-    fitted: FittedMap, refined: Refinement | None, context: Context, count: int = _PROFILE
+    fitted: FittedMap, refined: Refinement | None, context: Context
 ) -> dict[str, np.ndarray]:
-    """The same pairs of anchors joined in each way: (pairs, count, D) by kind."""
+    """The same pairs of anchors joined in each way: (pairs, samples, D) by kind."""
     nodes = fitted.routing.routes.nodes
     pairs = np.arange(len(nodes)) if refined is None else refined.shown
     some = sample(np.arange(len(pairs)), 32, 0)
@@ -52,7 +52,7 @@ def example_paths(
     paths = {"straight": routes[:, [0, -1]], "route": routes}
     if refined is not None:
         paths["geodesic"] = refined.paths[some]
-    return {k: resample(context.tensor(path), count).cpu().numpy() for k, path in paths.items()}
+    return {k: resample(context.tensor(path), _PROFILE).cpu().numpy() for k, path in paths.items()}
 
 
 def energy_profiles(

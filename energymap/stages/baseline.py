@@ -3,7 +3,7 @@
 import numpy as np
 
 from energymap.context import Context
-from energymap.data.dataset import Dataset, Source
+from energymap.data.dataset import Source
 from energymap.evaluation.baselines import Baseline
 from energymap.stages.energy_map import encode, evaluate, load
 from energymap.stages.outcome import Outcome
@@ -17,8 +17,7 @@ GROUPS = ("model", "encode", "embed", "evaluate")  # the fields of the plan that
 def run_experiment(source: Source, plan: Plan, run: Runner) -> Outcome:
     seed = plan.seed
     dataset = run("load", load, source=source, seed=seed)
-    rows = Dataset(dataset.features, shape=dataset.shape, curve=dataset.curve, unit=dataset.unit)
-    encoded = run("encode", encode, encoding=plan.encode, dataset=rows)
+    encoded = run("encode", encode, encoding=plan.encode, dataset=dataset.unlabelled())
     coordinates = run(
         "embed",
         embed,

@@ -59,14 +59,7 @@ def run_experiment(source: Source, plan: Plan, run: Runner) -> Outcome:
 def fit_map(dataset: Dataset, plan: Plan, run: Runner) -> tuple[FittedMap, Refinement | None]:
     plan.route.count(len(dataset.features))  # refuse what cannot fit before any work
     seed, measure = plan.seed, plan.metric.measure
-    encoded = run(
-        "encode",
-        encode,
-        encoding=plan.encode,
-        dataset=Dataset(
-            dataset.features, shape=dataset.shape, curve=dataset.curve, unit=dataset.unit
-        ),
-    )
+    encoded = run("encode", encode, encoding=plan.encode, dataset=dataset.unlabelled())
     points = encoded.cloud.points
     energy = run("train", train, model=plan.model, cloud=encoded.cloud, seed=seed)
     metric = run("calibrate", calibrate, form=plan.metric, energy=energy, points=points, seed=seed)
