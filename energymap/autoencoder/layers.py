@@ -8,6 +8,21 @@ from torch import Tensor, nn
 
 from energymap.autoencoder import ball
 
+_LARGE = 2**16  # weights, from which oneDNN repays the copies into its layout
+
+
+def product(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """torch's `linear`. In float32 that uses MKL, which has half oneDNN's speed on AMD's CPUs."""
+    plain = rows.is_cpu and rows.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
+    if plain and weight.numel() >= _LARGE and torch.backends.mkldnn.is_available():
+        return nn.functional.linear(rows.to_mkldnn(), weight, bias).to_dense()
+    return nn.functional.linear(rows, weight, bias)
+
+
+class FlatLinear(nn.Linear):
+    def forward(self, u: Tensor) -> Tensor:
+        return product(u, self.weight, self.bias)
+
 
 class MobiusLinear(nn.Linear):
     """(W (x) x) (+) b in the unit ball (Ganea et al. 2018). Takes and gives log0 of the points.
@@ -17,7 +32,7 @@ class MobiusLinear(nn.Linear):
     """
 
     def forward(self, u: Tensor) -> Tensor:
-        v = nn.functional.linear(u, self.weight)
+        v = product(u, self.weight)
         with torch.autocast(u.device.type, enabled=False):
             return ball.translate(v.to(self.bias.dtype), self.bias)
 
@@ -28,7 +43,7 @@ class Stack(nn.Sequential):
     def __init__(self, widths: Sequence[int], c: float) -> None:
         layers: list[nn.Module] = []
         for inputs, outputs in pairwise(widths):
-            layer = (MobiusLinear if c else nn.Linear)(inputs, outputs)
+            layer = (MobiusLinear if c else FlatLinear)(inputs, outputs)
             # Each layer keeps a row's length, which in the ball decides how curved space is.
             nn.init.normal_(layer.weight, std=(2 / outputs) ** 0.5)
             nn.init.zeros_(layer.bias)

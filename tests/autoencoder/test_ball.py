@@ -106,3 +106,15 @@ def test_gradients_are_finite_at_the_origin_the_edge_and_distance_zero(c, length
 def test_the_ball_stays_in_single_precision_under_autocast():
     with torch.autocast("cpu", torch.bfloat16):
         assert MobiusLinear(4, 3)(torch.ones(2, 4)).dtype == torch.float32
+
+
+@pytest.mark.parametrize("c", [0, 0.1])
+def test_wide_layers_in_single_precision_agree_with_double(c):
+    """Only the former take oneDNN's products."""
+    torch.manual_seed(0)
+    stack, rows = Stack([300, 256, 300], c), torch.randn(300, 7).T / 17
+    found = []
+    for dtype in (torch.float32, torch.float64):
+        z = stack.to(dtype)(rows.to(dtype))
+        found.append([z, *torch.autograd.grad(z.sin().sum(), list(stack.parameters()))])
+    assert_close(*found, check_dtype=False, atol=1e-4, rtol=1e-4)
