@@ -27,6 +27,7 @@ from energymap.report.compare_runs import Run
 from energymap.report.tables import Cell, Result
 
 QUICK_ROWS = 600
+_SAME_RESULTS = r"\+*(trainer|logger|cache|outputs)[.=]"  # overrides that leave a row's key alone
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -56,7 +57,11 @@ def main(argv: Sequence[str] | None = None) -> int:
 class _Tables:
     def __init__(self, hydra: Hydra, arguments: Namespace) -> None:
         self.hydra, self.arguments = hydra, arguments
-        self.home = arguments.out / "quick" if arguments.quick else arguments.experiments
+        self.home = arguments.experiments
+        if arguments.quick:
+            self.home = arguments.out / "quick"
+        elif not all(re.match(_SAME_RESULTS, word) for word in arguments.overrides):
+            self.home = arguments.out / "changed"  # the stored tables keep their own settings
         self.sweeps: dict[str, list[Cell]] = {}
 
     def make(self, sources: list[Path]) -> int:
@@ -65,6 +70,8 @@ class _Tables:
             published = yaml.safe_load(source.read_text(encoding="utf-8"))
             if self.arguments.quick:
                 published["title"] += " (a quick trial, whose figures mean nothing)"
+            elif self.home != self.arguments.experiments:
+                published["title"] += f" (with {' '.join(self.arguments.overrides)})"
             if (name := published["sweep"]) not in self.sweeps:
                 self.sweeps[name] = tables.read_sweep(self.arguments.experiments / name)
                 failures += sum(self.complete(cell, self.home / name) for cell in self.sweeps[name])
@@ -84,7 +91,7 @@ class _Tables:
             cell.seeds = cell.seeds[:1]
             cell.overrides.append(f"dataset.subset={QUICK_ROWS}")
             if "finetune" in config["model"]:
-                epochs = min(config["model"]["epochs"], 1)
+                epochs = int(config["model"]["epochs"] != 0)
                 cell.overrides += [f"model.epochs={epochs}", "model.finetune.epochs=1"]
             config = self.compose(cell)
         cell.key = key(config)

@@ -152,5 +152,6 @@ def _markdown(cells: pd.DataFrame, title: str, notes: list[str]) -> str:
 def _latex(cells: pd.DataFrame, title: str, notes: list[str]) -> str:
     styled = cells.style.format(escape="latex").hide(axis="index")
     body = styled.to_latex(hrules=True, column_format=f"ll{'r' * (cells.shape[1] - 3)}l")
-    comments = [f"% {line}\n" for line in (f"{title}. Needs booktabs.", *notes)]
-    return "".join(comments) + body.replace("±", r"$\pm$")
+    remarks = pd.DataFrame([title, *notes]).style.format(escape="latex").hide().hide(axis="columns")
+    below = remarks.to_latex(column_format=r"p{0.95\linewidth}")
+    return f"% Needs booktabs.\n{body}\n{below}".replace("±", r"$\pm$")

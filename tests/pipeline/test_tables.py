@@ -21,7 +21,7 @@ SWEEP = {
         "PCA & co": "model=pca embed.n_components=8",
     },
 }
-PUBLISHED = {"title": "T", "sweep": "t", "score": "accuracy", "target": "Dual", "notes": ["N"]}
+PUBLISHED = {"title": "T", "sweep": "t", "score": "accuracy", "target": "Dual", "notes": ["5% off"]}
 PUBLISHED["values"] = {"Digits": {"Dual": 99.9, "PCA & co": 50, "Other": 70}}
 
 
@@ -61,6 +61,7 @@ def test_only_what_is_missing_or_changed_is_computed(folder, capsys):
     )
     assert f"{np.mean(ours):.2f} ± " in (folder / "table.md").read_text(encoding="utf-8")
     assert r"PCA \& co" in (folder / "table.tex").read_text()
+    assert "\n5\\% off \\\\\n" in (folder / "table.tex").read_text()  # notes are printed
 
     shutil.rmtree("outputs")
     assert make(folder, capsys)[0] == []
@@ -74,6 +75,15 @@ def test_a_failed_run_is_not_stored_and_stops_no_other(folder, capsys):
     started, table = make(folder, capsys, "--only", ": 0", code=1)
     assert len(started) == 2
     assert list(table["seeds"][:2]) == [0, 1]
+
+
+def test_changed_settings_leave_the_stored_tables_alone(folder, capsys):
+    make(folder, capsys, "--only", "co: 0", "trainer=cpu")
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    changed = Path("outputs/tables/changed/t")
+    assert make(changed, capsys, "--only", "co: 0", "dataset.subset=60")[1]["seeds"].sum() == 1
+    assert "with dataset.subset=60" in (changed / "table.md").read_text(encoding="utf-8")
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before
 
 
 def test_the_stored_rows_belong_to_todays_settings(tmp_path):
