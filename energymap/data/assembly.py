@@ -41,6 +41,7 @@ def assemble(options: FileOptions, seed: int) -> FileDataset:
         free = [name for name in own if name not in {label, *truth, *dropped}]
         used = _feature_columns(content.table, free, options, notes)
         array = roles.numbers(table[used], "leave the column out with 'dataset.drop=[{}]'")
+        notes += _dominant(array, used)
     elif options.features is not None:
         raise InputError("dataset.features chooses a table's columns; here, use dataset.array")
     features, shape = _features(array, content, options, notes)
@@ -54,7 +55,8 @@ def assemble(options: FileOptions, seed: int) -> FileDataset:
         if label := roles.guess_label(carried, unnamed):
             notes.append(f"Label: {label} (choose another with dataset.label).")
     if label is not None and (gaps := table[label].isna() | table[label].eq("")).any():
-        columns[label] = _text(table[label])
+        if roles.is_categorical(table[label]):  # 3 and not 3.0, while a measurement keeps its NaN
+            columns[label] = _text(table[label])
         notes.append(f"{gaps.sum():,} row(s) have no {label}, first row {gaps.idxmax()}.")
     if len(content.rows) < content.count:
         columns[roles.unique_names([*columns, "input_row"])[-1]] = content.rows
@@ -133,6 +135,17 @@ def _feature_columns(
         )
     notes.append(f"Features ({len(used):,}): {roles.listing(used)}.")
     return used
+
+
+def _dominant(array: np.ndarray, names: list[str]) -> list[str]:
+    """A column in a smaller unit than the others drowns them."""
+    variances = array.var(axis=0)
+    if len(names) < 3 or variances.max() <= 0.95 * variances.sum():
+        return []
+    return [
+        f"{names[variances.argmax()]} holds over 95% of the variance, so the other features will "
+        "hardly count. If their units differ, standardise the columns first."
+    ]
 
 
 def _features(

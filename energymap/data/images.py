@@ -13,6 +13,7 @@ from tqdm.auto import tqdm
 from energymap.data.content import Content, FileOptions
 from energymap.data.loading import reading
 from energymap.data.roles import listing
+from energymap.data.splits import part_named
 from energymap.errors import InputError
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm")
@@ -45,8 +46,12 @@ def read_folder(folder: Path, options: FileOptions, seed: int) -> Content:
         grey = channels[0] == 1
 
     table = pd.DataFrame({"file": [file.as_posix() for file in chosen]}, rows)
-    if any(len(file.parts) > 1 for file in files):
-        table["label"] = [file.parent.as_posix() for file in chosen]
+    folders = [file.parts[:-1] for file in files]
+    if all(folder and part_named(folder[0]) for folder in folders):
+        table["split"] = [file.parts[0] for file in chosen]
+        folders = [folder[1:] for folder in folders]
+    if any(folders):
+        table["label"] = ["/".join(folders[row]) for row in rows]
     notes = [f"Features: {width} x {height} {'grey' if grey else 'RGB'} pixels."]
     if strays := sorted(file.as_posix() for file in set(visible) - set(files)):
         notes.append(f"Skipped {len(strays):,} other file(s): {listing(strays, 6)}.")

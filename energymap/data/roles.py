@@ -119,7 +119,7 @@ def guess_label(table: pd.DataFrame, candidates: list[str]) -> str | None:
     classes = [name for name in candidates if is_categorical(table[name], _key(name) == "label")]
     names = _LABEL_NAMES - {"batch", "fold", "split"} | {"y"}
     named = [n for n in classes if " ".join(_words(n)) in names or _LABEL_WORDS & set(_words(n))]
-    return next(iter(named + classes), None)
+    return next(iter(named + sorted(classes, key=lambda name: _key(name) == "split")), None)
 
 
 def is_whole(column: pd.Series) -> bool:

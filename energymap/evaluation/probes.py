@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from energymap.data.dataset import Dataset
+from energymap.data.splits import names_the_split, parts
 from energymap.errors import InputError, require_choice
-from energymap.evaluation.scores import is_categorical
+from energymap.evaluation.scores import has_class
 from energymap.records import Record
 
 TEST_SHARE = 0.2  # of a random split, where no official one gives the size
@@ -19,57 +20,68 @@ MOST_KERNEL_ROWS = 10_000  # an SVM's cost grows with the square of its rows
 
 class Split(NamedTuple):
     train: np.ndarray  # row numbers
-    test: np.ndarray
+    taught: np.ndarray  # those of them that have a class
+    test: np.ndarray  # all have one
     classes: np.ndarray  # of all rows: the training rows' classes count from 0, and others are -1
 
 
 @dataclass(eq=False)
 class Probes(Record):
     split: str = "official"  # the data's `split` column, or random: the same sizes, by the seed
-    rows: str = "test"  # or validation: some training rows stand in, and test rows go unscored
+    rows: str = "test"  # or validation: the data's own, or else some training rows
 
     def __post_init__(self) -> None:
         require_choice("evaluate.split", self.split, ["official", "random"])
         require_choice("evaluate.rows", self.rows, ["test", "validation"])
 
     def divide(self, dataset: Dataset, seed: int) -> Split:
-        if not _has_classes(dataset):
+        if not (classed := has_class(dataset)).any() or names_the_split(dataset.label):
             raise InputError("evaluate=probes needs classes: name their column in dataset.label")
-        count = len(dataset.features)
-        if has_split(dataset):
-            tested = dataset.columns["split"] == "test"
-        elif self.split == "random":
-            tested = np.arange(count) < TEST_SHARE * count
-        else:
-            raise InputError("these rows are not split into train and test: evaluate.split=random")
+        if (part := parts(dataset)) is None:
+            if self.split != "random":
+                raise InputError(
+                    "these rows are not split into train and test: evaluate.split=random"
+                )
+            part = np.where(np.arange(len(classed)) < TEST_SHARE * len(classed), "test", "train")
         if self.split == "random":
-            tested = np.random.default_rng(seed).permutation(tested)
+            part = np.random.default_rng(seed).permutation(part)
         labels = dataset.columns[str(dataset.label)].astype(str)
-        train, test = np.flatnonzero(~tested), np.flatnonzero(tested)
-        if self.rows == "validation":
-            train, test = _hold_out(train, labels, seed)
-        known = np.unique(labels[train])
+        train, validation, test = (
+            np.flatnonzero(part == name) for name in ("train", "validation", "test")
+        )
+        if self.rows == "validation" and not len(validation):
+            train, validation = _hold_out(train, labels, seed)
+        if self.rows == "validation" or not classed[test].any():
+            test = validation
+        taught, test = train[classed[train]], test[classed[test]]
+        known = np.unique(labels[taught])
         classes = np.where(np.isin(labels, known), np.searchsorted(known, labels), -1)
-        if len(known) < 2 or np.bincount(classes[train]).max() < 2:
+        if len(known) < 2 or np.bincount(classes[taught]).max() < 2:
             raise InputError("a classifier needs two classes in the training rows, and more rows")
-        return Split(train, test, classes)
+        if not len(test):
+            raise InputError(f"no held-out row has a {dataset.label} to score a classifier by")
+        return Split(train, taught, test, classes)
 
     def score(self, dataset: Dataset, embedding: np.ndarray, seed: int) -> dict[str, float]:
         """`linear_` is logistic regression, and `probe_` whichever probe validates best."""
         from sklearn.exceptions import ConvergenceWarning
 
-        train, test, classes = self.divide(dataset, seed)
+        _, train, test, classes = self.divide(dataset, seed)
         trial = np.random.default_rng(seed).permutation(train)[:MOST_TRIAL_ROWS]
         fit, check = _hold_out(trial, classes, seed)
-        linear, others = _linear(), _nonlinear(len(fit), len(train))
+        rest = np.setdiff1d(train, check)
+        linear = _linear()
+        # Voters cost nothing to fit, and would look too weak among a sample of the rows.
+        trials = dict.fromkeys(linear, fit) | dict.fromkeys(_voters(len(rest)), rest)
+        trials |= dict.fromkeys(_kernels() if len(train) <= MOST_KERNEL_ROWS else [], fit)
         scores: dict[str, float] = {}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", ConvergenceWarning)
             merit = {
-                probe: probe.fit(embedding[fit], classes[fit]).score(
+                probe: probe.fit(embedding[rows], classes[rows]).score(
                     embedding[check], classes[check]
                 )
-                for probe in linear + others
+                for probe, rows in trials.items()
             }
             chosen = {"linear": max(linear, key=merit.__getitem__)}
             chosen["probe"] = max(merit, key=merit.__getitem__)
@@ -82,12 +94,6 @@ class Probes(Record):
         return scores
 
 
-def has_split(dataset: Dataset) -> bool:
-    """Whether the rows have classes, and a column `split` of `train` and `test`."""
-    names = set(dataset.columns.get("split", []))
-    return names == {"train", "test"} and dataset.label != "split" and _has_classes(dataset)
-
-
 def graded(name: str, votes: np.ndarray, classes: np.ndarray) -> dict[str, float]:
     """Accuracy, and the mean AUC of each class against the rest, from votes (n, classes)."""
     from sklearn.metrics import roc_auc_score
@@ -98,10 +104,6 @@ def graded(name: str, votes: np.ndarray, classes: np.ndarray) -> dict[str, float
         areas = [roc_auc_score(classes == kind, votes[:, kind]) for kind in present]
         scores[f"{name}_auc"] = float(np.mean(areas))
     return scores
-
-
-def _has_classes(dataset: Dataset) -> bool:
-    return dataset.label is not None and is_categorical(dataset.columns[dataset.label])
 
 
 def _hold_out(rows: np.ndarray, labels: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -125,15 +127,17 @@ def _linear() -> list[Any]:
     ]
 
 
-def _nonlinear(trial_rows: int, train_rows: int) -> list[Any]:
+def _voters(rows: int) -> list[Any]:
     from sklearn.neighbors import KNeighborsClassifier
+
+    counts = [k for k in (1, 5, 15) if k <= rows]
+    return [KNeighborsClassifier(k, weights="distance", algorithm="brute") for k in counts]
+
+
+def _kernels() -> list[Any]:
     from sklearn.svm import SVC
 
-    counts = [k for k in (1, 5, 15) if k <= trial_rows]
-    probes = [KNeighborsClassifier(k, weights="distance", algorithm="brute") for k in counts]
-    if train_rows <= MOST_KERNEL_ROWS:
-        probes += [SVC(C=C, random_state=0) for C in (3, 30, 300)]
-    return probes
+    return [SVC(C=C, random_state=0) for C in (3, 30, 300)]
 
 
 def _votes(probe: Any, code: np.ndarray) -> np.ndarray:

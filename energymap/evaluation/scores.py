@@ -49,9 +49,11 @@ class Scoring(Record):
             scores["trustworthiness"] = trustworthiness(features, embedding[rows], n_neighbors=k)
             scores["continuity"] = trustworthiness(embedding[rows], features, n_neighbors=k)
             scores["triplet_accuracy"] = triplet_accuracy(features, embedding[rows], seed)
-        if dataset.label and k > 0 and is_categorical(labels := dataset.columns[dataset.label]):
-            voters = sample(np.arange(len(embedding)), self.votes, seed)
-            scores["knn_accuracy"] = knn_accuracy(embedding, labels, voters, k)
+        classed = np.flatnonzero(has_class(dataset))
+        if (k := min(k, (len(classed) - 1) // 2)) > 0:
+            labels = dataset.columns[str(dataset.label)][classed]
+            voters = sample(np.arange(len(classed)), self.votes, seed)
+            scores["knn_accuracy"] = knn_accuracy(embedding[classed], labels, voters, k)
         return {name: float(value) for name, value in scores.items()}
 
 
@@ -61,6 +63,13 @@ def is_categorical(column: np.ndarray) -> bool:
         return True
     known = column[np.isfinite(column)]
     return bool((known % 1 == 0).all()) and len(np.unique(known)) <= max(len(known) // 3, 2)
+
+
+def has_class(dataset: Dataset) -> np.ndarray:
+    """For each row, whether its label is a class: it is neither missing nor a measurement."""
+    if not dataset.label or not is_categorical(labels := dataset.columns[dataset.label]):
+        return np.zeros(len(dataset.features), dtype=bool)
+    return np.isfinite(labels) if labels.dtype.kind in "fiu" else labels.astype(str) != ""
 
 
 def recovery(embedding: np.ndarray, truth: np.ndarray) -> dict[str, float]:

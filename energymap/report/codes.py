@@ -18,7 +18,12 @@ _IMAGES = 12
 
 
 def draw(
-    fitted: FittedAutoencoder, code: np.ndarray, dataset: Dataset, folder: Path, context: Context
+    fitted: FittedAutoencoder,
+    code: np.ndarray,
+    dataset: Dataset,
+    trained_on: np.ndarray | None,
+    folder: Path,
+    context: Context,
 ) -> None:
     save(_flat(code, dataset, "The whole code"), folder / "map.png")
     curvatures = fitted.architecture.curvatures
@@ -29,10 +34,13 @@ def draw(
         elif part.shape[1] == 2:
             save(disk(part, c, dataset), folder / "poincare_disk.png")
     if dataset.shape and dataset.shape[0] in (1, 3):
-        unseen = np.flatnonzero(dataset.columns.get("split", np.array([], object)) == "test")
-        rows = sample(unseen if len(unseen) else np.arange(len(code)), _IMAGES, 0)
-        pairs = np.stack([dataset.features[rows], fitted.inverse_transform(code[rows], context)])
-        save(reconstructions(pairs, dataset.shape), folder / "reconstructions.png")
+        rows = np.arange(len(code))
+        rows = sample(rows if trained_on is None else np.setdiff1d(rows, trained_on), _IMAGES, 0)
+        images, decoded = dataset.features[rows], fitted.inverse_transform(code[rows], context)
+        if fitted.scaling.directions:  # the code holds no brightness
+            decoded *= np.linalg.norm(images, axis=1, keepdims=True)
+        figure = reconstructions(np.stack([images, decoded]), dataset.shape)
+        save(figure, folder / "reconstructions.png")
 
 
 def _flat(code: np.ndarray, dataset: Dataset, title: str) -> Figure:

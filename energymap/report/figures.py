@@ -69,7 +69,7 @@ def scatter(axes: Axes, embedding: np.ndarray, column: np.ndarray | None, is_lab
             dots = [Line2D([], [], ls="", marker="o", color=palette(i)) for i in range(len(names))]
             legend = axes.legend(dots, [""] * len(dots), loc="upper left", bbox_to_anchor=(1, 1))
             for text, name in zip(legend.get_texts(), names, strict=True):
-                text.set(text=str(name)[:24], parse_math=False, fontsize=8)
+                text.set(text=str(name)[:24] or "(none)", parse_math=False, fontsize=8)
             # Long names widen the figure, or they would squeeze the map.
             longest = max(len(text.get_text()) for text in legend.get_texts())
             if isinstance(figure := axes.figure, Figure):

@@ -1,6 +1,6 @@
 """The autoencoder's stages and their order. The command and the estimator both run this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,9 @@ from energymap.autoencoder.fitted import FittedAutoencoder, Scaling
 from energymap.context import Context
 from energymap.data.dataset import Dataset, Source
 from energymap.data.pca import Pca
-from energymap.evaluation.probes import Probes, Split, graded, has_split
+from energymap.data.splits import parts
+from energymap.errors import InputError
+from energymap.evaluation.probes import Probes, Split, graded
 from energymap.geometry.heat import Neighbours
 from energymap.geometry.neighbours import EXACT_UP_TO
 from energymap.records import Record
@@ -32,13 +34,12 @@ class Linked(Record):
 
 def run_experiment(source: Source, plan: Plan, run: Runner) -> Outcome:
     model: Any = plan.model
-    seed, scorers = plan.seed, list[Any]([plan.evaluate])
+    seed, trained = plan.seed, model.epochs != 0
     dataset = run("load", load, source=source, seed=seed)
-    if has_split(dataset) and not isinstance(plan.evaluate, Probes):
-        scorers.insert(0, Probes())
-    split = scorers[0].divide(dataset, seed) if isinstance(scorers[0], Probes) else None
-    rows = dataset.features[split.train] if split else dataset.features
+    scorers, split, seen, notes = _protocol(dataset, plan.evaluate, seed)
+    rows = dataset.features if seen is None else dataset.features[seen]
     fitted = fit_autoencoder(rows, dataset.shape, model, seed, run)
+    fitted = replace(fitted, feature_names=dataset.feature_names)
     embedding = run("embed", embed, fitted=fitted, rows=dataset.features)
     tuned = run(
         "finetune",
@@ -52,17 +53,36 @@ def run_experiment(source: Source, plan: Plan, run: Runner) -> Outcome:
     scores = run(
         "evaluate",
         evaluate,
-        scorers=scorers if model.epochs else [],  # an untrained code has nothing to show
+        scorers=scorers if trained else [],  # an untrained code has nothing to show
         dataset=dataset,
         embedding=embedding,
         seed=seed,
-        known=tuned | (fitted.health if model.epochs else {}),
+        known=tuned | (fitted.health if trained else {}),
     )
-    notes = [*dataset.notes, *(remarks(fitted.health) if model.epochs else [])]
+    notes.append(f"The code has {fitted.code_width} columns: model.code_size for each branch.")
+    notes += remarks(fitted.health) if trained else []
     notes += [f"After fine-tuning: {note}" for note in remarks(tuned, "finetuned_")]
-    if split:
-        notes.append(f"Trained on {len(rows):,} rows. Classifiers met {len(split.test):,} others.")
-    return Outcome(dataset, embedding, scores, notes, autoencoder=fitted)
+    notes = [*dataset.notes, *notes]
+    return Outcome(dataset, embedding, scores, notes, autoencoder=fitted, trained_on=seen)
+
+
+def _protocol(
+    dataset: Dataset, scoring: Any, seed: int
+) -> tuple[list[Any], Split | None, np.ndarray | None, list[str]]:
+    """The scorers, the classifiers' split, the training rows unless all are, and what to say."""
+    if isinstance(scoring, Probes):
+        scorers, split = [scoring], scoring.divide(dataset, seed)
+    elif (part := parts(dataset)) is None:
+        return [scoring], None, None, []
+    else:
+        try:
+            scorers, split = [Probes(), scoring], Probes().divide(dataset, seed)
+        except InputError as error:  # nobody asked for a classifier, and the split still holds
+            seen = np.flatnonzero(part == "train")
+            note = f"Trained on the {len(seen):,} training rows, with no classifier: {error}."
+            return [scoring], None, seen, [note]
+    note = f"Trained on {len(split.train):,} rows. Classifiers met {len(split.test):,} others."
+    return scorers, split, split.train, [note]
 
 
 def fit_autoencoder(
@@ -77,9 +97,12 @@ def fit_autoencoder(
 def remarks(health: dict[str, float], prefix: str = "") -> list[str]:
     notes = []
     if (clipped := health.get(f"{prefix}clipped_share", 0)) > 0.01:
-        notes.append(f"{clipped:.0%} of the rows reach the ball's edge. Lower the curvature.")
+        notes.append(
+            f"{clipped:.0%} of the rows reach the ball's edge. "
+            "Lower the curvature or the learning rate."
+        )
     if health.get(f"{prefix}code_spread", 1) < 0.01:
-        notes.append("The code has collapsed. Lower the weights of the neighbour terms.")
+        notes.append("The code has collapsed. Lower the learning rate or the neighbour weights.")
     return notes
 
 
@@ -119,11 +142,11 @@ def finetune(
     split: tuple[np.ndarray, ...] | None,
     seed: int,
 ) -> dict[str, float]:
-    if split is None or not settings.epochs:
+    if split is None or settings.epochs == 0:
         return {}
     from energymap.training.autoencoder_loop import fine_tune
 
-    seen, unseen, classes = Split(*split)
+    _, seen, unseen, classes = Split(*split)
     votes, health = fine_tune(
         settings, fitted, rows[seen], classes[seen], rows[unseen], seed, context
     )

@@ -31,6 +31,7 @@ class Outcome:
     fitted: FittedMap | None = None  # a baseline has none
     refined: Refinement | None = None
     autoencoder: FittedAutoencoder | None = None
+    trained_on: np.ndarray | None = None  # row numbers, if some were held out
 
 
 def write_outcome(context: Context, outcome: Outcome, folder: Path, config: dict[str, Any]) -> None:
@@ -43,7 +44,9 @@ def write_outcome(context: Context, outcome: Outcome, folder: Path, config: dict
     warnings = getattr(fitted and fitted.energy, "warnings", [])
     if outcome.autoencoder is not None:
         outcome.autoencoder.save(folder / "model")
-        codes.draw(outcome.autoencoder, outcome.embedding, outcome.dataset, pictures, context)
+        codes.draw(
+            outcome.autoencoder, outcome.embedding, shown, outcome.trained_on, pictures, context
+        )
     else:
         figures.save(
             figures.the_map(outcome.embedding, outcome.dataset, warnings), pictures / "map.png"
