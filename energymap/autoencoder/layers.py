@@ -1,6 +1,7 @@
 """Stacks of layers in either geometry, and the convolutional trunk."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 
 import torch
@@ -66,6 +67,32 @@ class Stack(nn.Sequential):
             u = layer(u)
             at_edge |= ball.norm(u)[:, 0] > 0.99 * ball.REACH
         return at_edge
+
+
+def bias_paces(network: nn.Module) -> dict[Tensor, float]:
+    """Factors of the learning rate, by which a ball's bias moves rows as far as a flat one's."""
+    return {
+        layer.bias: 2 * stack.c**0.5
+        for stack in network.modules()
+        if isinstance(stack, Stack)
+        for layer in stack
+        if isinstance(layer, MobiusLinear)
+    }
+
+
+@contextmanager
+def overreach(network: nn.Module) -> Iterator[list[Tensor]]:
+    """Collects, from each hyperbolic layer that runs, how far its rows go past half of `REACH`."""
+    excesses: list[Tensor] = []
+
+    def collect(layer: nn.Module, inputs: object, u: Tensor) -> None:
+        excesses.append((ball.norm(u) - ball.REACH / 2).relu().square().mean())
+
+    with ExitStack() as hooks:
+        for layer in network.modules():
+            if isinstance(layer, MobiusLinear):
+                hooks.enter_context(layer.register_forward_hook(collect))
+        yield excesses
 
 
 class Trunk(nn.Sequential):

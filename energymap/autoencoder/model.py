@@ -55,16 +55,18 @@ class Network(nn.Module):
 
 
 class Classifier(nn.Module):
-    """A linear layer on the joined codes."""
+    """A linear layer on each branch's code. Each learns alone, as together they overfit sooner."""
 
     # Lets short codes give confident scores, so that training has no cause to seek the edge.
     GAIN = 8.0
 
-    def __init__(self, encoder: Encoder, code_width: int, classes: int) -> None:
+    def __init__(self, encoder: Encoder, code_size: int, classes: int) -> None:
         super().__init__()
-        self.encoder, self.scores = encoder, nn.Linear(code_width, classes)
+        self.encoder, self.classes = encoder, classes
+        self.layers = nn.ModuleList(nn.Linear(code_size, classes) for _ in encoder.heads)
 
     def forward(self, rows: Tensor) -> Tensor:
-        code = torch.cat(self.encoder(rows), dim=1)
+        """Scores (rows, classes, branches)."""
+        pairs = zip(self.layers, self.encoder(rows), strict=True)
         with torch.autocast(rows.device.type, enabled=False):
-            return self.scores(self.GAIN * code)
+            return torch.stack([layer(self.GAIN * code) for layer, code in pairs], dim=2)

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from energymap.autoencoder.fitted import FittedAutoencoder
-from energymap.autoencoder.loss import Loss
+from energymap.autoencoder.loss import Loss, require_weight
 from energymap.errors import require_count
 from energymap.estimators.base import Transformer
 from energymap.stages.dual import fit_autoencoder, remarks
@@ -32,14 +32,16 @@ class DualAutoencoder(Transformer):
     distance : "euclidean", or "cosine", under which only a row's direction is encoded.
     neighbor_weight : of the geodesic and the Euclidean neighbour terms.
     alpha : the weight of the term that aligns the branches.
-    epochs, batch_size, learning_rate : Adam's schedule.
+    epochs, batch_size, learning_rate : Adam's schedule. By default there are 20 epochs, or as many
+        as make 1,000 steps.
     device : where torch computes.
     verbose : whether training shows progress.
     random_state : the seed.
 
     Attributes
     ----------
-    health_ : `code_spread`, `code_rank`, `ball_radius` and `clipped_share`, after training.
+    health_ : `unreconstructed`, `code_spread`, `code_rank`, `ball_radius` and `clipped_share`,
+        after training.
     """
 
     def __init__(
@@ -52,7 +54,7 @@ class DualAutoencoder(Transformer):
         distance: str = Autoencoder.distance,
         neighbor_weight: float = Loss.geodesic,
         alpha: float = Loss.alignment,
-        epochs: int = Autoencoder.epochs,
+        epochs: int | None = Autoencoder.epochs,
         batch_size: int = Autoencoder.batch_size,
         learning_rate: float = Autoencoder.learning_rate,
         device: str = "cpu",
@@ -79,9 +81,11 @@ class DualAutoencoder(Transformer):
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        require_count("epochs", self.epochs)
+        if self.epochs is not None:
+            require_count("epochs", self.epochs)
+        require_weight("neighbor_weight", weight := self.neighbor_weight)
+        require_weight("alpha", self.alpha)
         require_count("random_state", seed := self._seed(), 0)
-        weight = self.neighbor_weight
         model = Autoencoder(
             **{name: getattr(self, name) for name in _SHARED},
             loss=Loss(geodesic=weight, euclidean=weight, alignment=self.alpha),

@@ -9,41 +9,55 @@ from energymap.records import Record
 
 # The paper's hidden widths: for CIFAR-10 and wider rows, and for all others.
 WIDE_FROM, WIDE, NARROW = 3072, [512, 256, 64], [256, 64, 32]
+# Twenty passes over a few hundred rows would leave the network far behind PCA.
+EPOCHS, FEWEST_STEPS = 20, 1000
 
 
 @dataclass(eq=False)
 class Schedule(Record):
     """Adam, with a short warm-up and then a linear decay to zero."""
 
-    epochs: int = 20
+    epochs: int | None = None  # by default 20, or as many as make 1,000 steps
     batch_size: int = 128  # over all devices
     learning_rate: float = 4e-3  # its peak
-    weight_decay: float = 0.1  # also what keeps hidden layers away from the ball's edge
+    weight_decay: float = 0.1
 
     def __post_init__(self) -> None:
-        require_count("epochs", self.epochs, 0)
+        if self.epochs is not None:
+            require_count("epochs", self.epochs, 0)
         require_count("batch_size", self.batch_size, 2)
         require_positive("learning_rate", self.learning_rate)
         require_weight("weight_decay", self.weight_decay)
+
+    def steps(self, rows: int) -> int:
+        each = -(-rows // self.batch_size)
+        return max(EPOCHS * each, FEWEST_STEPS) if self.epochs is None else self.epochs * each
 
 
 @dataclass(eq=False)
 class FineTuning(Schedule):
     """Supervised training of a copy of the encoder. It gives scores, and changes no code."""
 
-    epochs: int = 15
     weight_decay: float = 0.3
     smoothing: float = 0.1  # of the labels
     dropout: float = 0.1  # of the inputs
     mixup: bool = False  # pairs of rows, and their labels, are blended (Zhang et al. 2018)
-    shift: int = 0  # images move by up to so many pixels
-    flip: bool = False  # and half are mirrored
+    shift: int = 0  # half of the images move by up to so many pixels
+    flip: bool = False  # half are mirrored
+    erase: int = 0  # the side of a square that each image loses (DeVries and Taylor 2017)
+    brightness: float = 0.0  # each row is multiplied by 1, give or take up to this
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_weight("finetune.smoothing", self.smoothing, below=1)
         require_weight("finetune.dropout", self.dropout, below=1)
         require_count("finetune.shift", self.shift, 0)
+        require_count("finetune.erase", self.erase, 0)
+        require_weight("finetune.brightness", self.brightness, below=1)
+
+    @property
+    def needs_images(self) -> bool:
+        return bool(self.shift or self.flip or self.erase)
 
 
 @dataclass(eq=False)
@@ -84,10 +98,10 @@ class Autoencoder(Schedule):
         return replace(self, finetune=FineTuning(epochs=0))
 
     def architecture(self, n_features: int, shape: tuple[int, ...] | None) -> Architecture:
-        if shape is None and (self.channels or self.finetune.shift or self.finetune.flip):
+        if shape is None and (self.channels or self.finetune.needs_images):
             raise InputError(
-                "a convolutional trunk, shifts and flips need images, and these rows are plain "
-                "vectors. Use model=dual_ae."
+                "a convolutional trunk, shifts, flips and erasing need images, and these rows are "
+                "plain vectors. Use model=dual_ae."
             )
         preset = WIDE if n_features >= WIDE_FROM else NARROW
         return Architecture(

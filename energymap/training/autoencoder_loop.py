@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from energymap.autoencoder.fitted import FittedAutoencoder, Scaling, blockwise, health, weights_of
+from energymap.autoencoder.layers import bias_paces, overreach
 from energymap.autoencoder.model import Architecture, Classifier, Network
 from energymap.context import Context
 from energymap.geometry.heat import Neighbours
@@ -17,6 +18,7 @@ from energymap.training.stepped import Stepped, seeded
 
 CHECK_EVERY = 500  # steps between checkpoints
 WARM_UP = 0.1  # its share of the steps
+EDGE_WEIGHT = 0.1  # of the penalty that keeps fine-tuning inside the ball
 # Independent streams of random numbers.
 WEIGHTS, ORDER, BATCH = range(3)
 
@@ -51,14 +53,15 @@ def fine_tune(
     """The probability of each class, counted from 0, for the `unseen` rows; and the health."""
     scaling = fitted.scaling
     with seeded(seed, WEIGHTS):
-        network = Classifier(fitted.network().encoder, fitted.code_width, int(classes.max()) + 1)
+        code_size = fitted.architecture.code_size
+        network = Classifier(fitted.network().encoder, code_size, int(classes.max()) + 1)
         module = _Supervised(settings, network, scaling.apply(rows), seed, context)
         mean = torch.tensor(scaling.centre / scaling.unit, dtype=torch.float32)
         module.data |= {"classes": torch.tensor(classes), "mean": mean}
         module.shape = fitted.architecture.shape
         found = module.fit()
     scores = blockwise(lambda block: network(context.tensor(scaling.apply(block))), unseen)
-    return torch.as_tensor(scores).double().softmax(dim=1).numpy(), found
+    return torch.as_tensor(scores).double().mean(dim=2).softmax(dim=1).numpy(), found
 
 
 class _Training(Stepped):
@@ -74,7 +77,7 @@ class _Training(Stepped):
         # Not buffers, which DDP would send again at every step.
         self.data = {"rows": torch.as_tensor(rows)}
         self.draws = min(settings.batch_size // self.ROWS_PER_DRAW, len(rows))
-        self.steps = settings.epochs * -(-len(rows) // settings.batch_size)
+        self.steps = settings.steps(len(rows))
         self.order: tuple[int, Tensor] | None = None
         self.terms: list[dict[str, Tensor]] = []
 
@@ -86,9 +89,15 @@ class _Training(Stepped):
         return self.check()
 
     def optimiser(self) -> torch.optim.Optimizer:
-        decay = self.settings.weight_decay
+        groups: dict[float, list[Tensor]] = {}
+        paces = bias_paces(self.network)
+        for weight in self.parameters():
+            groups.setdefault(paces.get(weight, 1), []).append(weight)
         return torch.optim.AdamW(
-            self.parameters(), betas=(0.9, 0.99), weight_decay=decay, fused=True
+            [{"params": weights, "pace": pace} for pace, weights in groups.items()],
+            betas=(0.9, 0.99),
+            weight_decay=self.settings.weight_decay,
+            fused=True,
         )
 
     def on_train_start(self) -> None:
@@ -97,7 +106,8 @@ class _Training(Stepped):
 
     def training_step(self, step: int) -> Tensor:
         ramp = min((step + 1) / (WARM_UP * self.steps), (1 - step / self.steps) / (1 - WARM_UP), 1)
-        self.adam.param_groups[0]["lr"] = self.settings.learning_rate * ramp
+        for group in self.adam.param_groups:
+            group["lr"] = self.settings.learning_rate * ramp * group["pace"]
         count = len(self.data["rows"])
         turn, place = divmod(step, count // self.draws)
         if self.order is None or self.order[0] != turn:
@@ -126,8 +136,11 @@ class _Training(Stepped):
         self.train()
 
     def check(self) -> dict[str, float]:
+        return health(self.network.encoder, self.sample())
+
+    def sample(self) -> Tensor:
         rows = self.data["rows"]
-        return health(self.network.encoder, rows[:: len(rows) // 512 + 1].to(self.device))
+        return rows[:: len(rows) // 512 + 1].to(self.device)
 
 
 class _Unsupervised(_Training):
@@ -142,6 +155,13 @@ class _Unsupervised(_Training):
         terms = loss.terms(self.network, rows, self.data["w"][drawn, which])
         return {"loss": loss.total(terms), **terms}
 
+    @torch.no_grad()
+    def check(self) -> dict[str, float]:
+        rows = self.sample()
+        errors = self.network.decode(self.network.encode(rows)) - rows
+        share = errors.square().sum() / rows.square().sum().clamp_min(1e-12)
+        return super().check() | {"unreconstructed": float(share)}
+
 
 class _Supervised(_Training):
     RATE = "model.finetune.learning_rate"
@@ -152,6 +172,12 @@ class _Supervised(_Training):
         rows, targets = data["rows"].index_select(0, drawn), data["classes"][drawn]
         rows = disturb(rows, self.shape, data["mean"], settings, generator)
         if settings.mixup:
-            rows, targets = blend(rows, targets, self.network.scores.out_features, generator)
-        scores, smoothing = self.network(rows), settings.smoothing
-        return {"loss": nn.functional.cross_entropy(scores, targets, label_smoothing=smoothing)}
+            rows, targets = blend(rows, targets, self.network.classes, generator)
+        with overreach(self.network) as excesses:
+            scores = self.network(rows)
+        loss = nn.functional.cross_entropy(
+            scores,
+            targets[..., None].expand(*targets.shape, scores.shape[2]),
+            label_smoothing=settings.smoothing,
+        )
+        return {"loss": loss + EDGE_WEIGHT * sum(excesses)}

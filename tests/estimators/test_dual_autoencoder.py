@@ -58,6 +58,13 @@ def test_unseen_rows_decode_better_than_by_pca_of_a_branchs_size(fitted):
     assert ours < 0.9 * linear
 
 
+def test_the_default_schedule_is_long_enough_for_few_rows():
+    model = DualAutoencoder(hidden=[64]).fit(FEW)
+    error = np.mean((model.inverse_transform(model.transform(FEW)) - FEW) ** 2) / FEW.var(0).mean()
+    assert error < 1 - PCA(16).fit(FEW).explained_variance_ratio_.sum()
+    assert model.health_["unreconstructed"] == pytest.approx(error, rel=1e-3)
+
+
 def test_raw_pixels_a_blank_row_and_copies_train():
     rows = np.vstack([FEW * 15, np.zeros((1, 64)), FEW[[0] * 12] * 15]).astype(np.uint8)
     code = small(epochs=5).fit_transform(rows)
@@ -86,6 +93,7 @@ def test_a_ball_too_small_for_the_rows_is_reported():
         *({"curvature": c} for c in (-1, 0, float("nan"))),
         *({name: 0} for name in ("code_size", "epochs", "n_neighbors", "batch_size")),
         *({"hidden": 8}, {"hidden": [0]}, {"distance": "hamming"}, {"random_state": -1}),
+        *({"neighbor_weight": -1}, {"alpha": -1}),
     ],
 )
 def test_bad_settings_are_named(settings):

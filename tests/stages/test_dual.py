@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 import torch
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits
 
@@ -129,9 +129,45 @@ def test_noise_moves_whole_images_and_keeps_the_mean():
     moved = disturb(rows, (1, 5, 5), mean, FineTuning(dropout=0, shift=1, flip=True), random) + mean
     assert moved.sum(1).tolist() == pytest.approx([1] * 400, abs=1e-5)
     assert set(moved.argmax(1).tolist()) == set(range(5, 20))
+    assert (moved[:200].argmax(1) // 5 == 2).all()  # one half stays in place
     thinned = disturb(torch.ones(500, 500), None, mean, FineTuning(dropout=0.25), random)
     assert thinned.mean() == pytest.approx(1, abs=0.06)
     assert (thinned == 0).float().mean() == pytest.approx(0.25, abs=0.05)
+
+
+def test_erasing_takes_one_square_from_every_channel():
+    random, rows = torch.Generator().manual_seed(0), torch.ones(200, 2 * 9 * 7)
+    images = disturb(rows, (2, 9, 7), rows[0], FineTuning(dropout=0, erase=3), random)
+    gone = images.view(-1, 2, 9, 7) == 0
+    assert (gone[:, 0] == gone[:, 1]).all()
+    assert set(gone[:, 0].sum((1, 2)).tolist()) == {4, 6, 9}  # in a corner, at a side, inside
+    assert gone.any(0).all()
+
+
+def test_brightness_scales_the_row_and_not_its_difference_from_the_mean():
+    random, pixels, mean = torch.Generator().manual_seed(0), torch.arange(1.0, 5), torch.ones(4)
+    settings = FineTuning(dropout=0, brightness=0.3)
+    factors = (
+        disturb((pixels - mean).repeat(500, 1), None, mean, settings, random) + mean
+    ) / pixels
+    assert factors.std(1).max() < 1e-6
+    assert [factors.min(), factors.max()] == pytest.approx([0.7, 1.3], abs=0.01)
+
+
+def test_fine_tuning_is_held_back_from_the_edge(monkeypatch):
+    tuning = FineTuning(30, 64, 0.05, weight_decay=0, smoothing=0)
+    model = replace(SMALL, hidden=[32, 32], curvature=4, branches=["hyperbolic"], finetune=tuning)
+    assert run(model).scores["finetuned_clipped_share"] == 0
+    monkeypatch.setattr(autoencoder_loop, "EDGE_WEIGHT", 0)
+    assert run(model).scores["finetuned_clipped_share"] > 0.1
+
+
+def test_without_curvature_a_ball_trains_like_flat_space():
+    """Distances in a ball tend to twice the flat ones."""
+    flat = replace(SMALL, epochs=10, branches=["euclidean"], loss=Loss(euclidean=0.2))
+    ball = replace(flat, branches=["hyperbolic"], curvature=1e-8, weight_decay=0)
+    codes = (run(model).embedding for model in (ball, replace(flat, weight_decay=0)))
+    assert_allclose(*codes, atol=2e-3)
 
 
 def test_a_blended_row_has_the_labels_of_its_parts():
