@@ -9,7 +9,7 @@ model:
   epochs: 1
   channels: [24, 64, 128]
   finetune:
-    epochs: 3
+    epochs: 6
     learning_rate: 0.008
     flip: true
     weight_decay: 0.05

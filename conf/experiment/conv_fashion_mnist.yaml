@@ -8,6 +8,7 @@ defaults:
 model:
   epochs: 1
   finetune:
-    epochs: 5
+    epochs: 7
     learning_rate: 0.008
+    shift: 1
     weight_decay: 0.05

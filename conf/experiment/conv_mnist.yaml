@@ -8,7 +8,7 @@ defaults:
 model:
   epochs: 1
   finetune:
-    epochs: 3
+    epochs: 5
     learning_rate: 0.008
     shift: 2
     weight_decay: 0.05

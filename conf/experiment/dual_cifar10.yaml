@@ -6,13 +6,14 @@ defaults:
   - override /evaluate: probes
 
 model:
-  epochs: 2
-  batch_size: 512
+  epochs: 5
+  batch_size: 256
   learning_rate: 0.002
   weight_decay: 0.01
   finetune:
-    epochs: 8
+    epochs: 20
     batch_size: 512
     learning_rate: 0.002
-    weight_decay: 0.3
+    weight_decay: 0.1
+    shift: 2
     flip: true

@@ -6,14 +6,16 @@ defaults:
   - override /evaluate: probes
 
 model:
-  epochs: 3
+  epochs: 12
   batch_size: 256
   weight_decay: 0.01
   finetune:
-    epochs: 40
+    epochs: 120
     batch_size: 512
     learning_rate: 0.006
-    weight_decay: 0.1
-    smoothing: 0.02
+    weight_decay: 0.03
+    smoothing: 0.0
     dropout: 0.05
-    mixup: true
+    shift: 1
+    erase: 10
+    brightness: 0.3

@@ -6,10 +6,11 @@ defaults:
   - override /evaluate: probes
 
 model:
-  epochs: 3
+  epochs: 12
   batch_size: 256
   weight_decay: 0.01
   finetune:
+    epochs: 20
     batch_size: 512
     learning_rate: 0.006
     weight_decay: 0.15

@@ -4,3 +4,6 @@ defaults:
   - override /dataset: usps
   - override /model: dual_ae
   - override /evaluate: probes
+
+model:
+  epochs: 50

@@ -6,7 +6,7 @@ defaults:
   - override /evaluate: probes
 
 model:
-  epochs: 60
+  epochs: 150
   batch_size: 64
   learning_rate: 0.002
   weight_decay: 0.01

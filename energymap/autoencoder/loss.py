@@ -1,4 +1,4 @@
-"""The paper's Equation 5, divided by the number of rows."""
+"""The terms of the paper's Equation 5, as means over rows and neighbours."""
 
 from dataclasses import dataclass, fields
 from math import inf

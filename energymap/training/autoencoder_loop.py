@@ -18,7 +18,7 @@ from energymap.training.stepped import Stepped, seeded
 
 CHECK_EVERY = 500  # steps between checkpoints
 WARM_UP = 0.1  # its share of the steps
-EDGE_WEIGHT = 0.1  # of the penalty that keeps fine-tuning inside the ball
+EDGE_WEIGHT = 0.1  # of the penalty that keeps the encoder inside the ball
 # Independent streams of random numbers.
 WEIGHTS, ORDER, BATCH = range(3)
 
@@ -115,7 +115,9 @@ class _Training(Stepped):
             self.order = turn, torch.randperm(count, generator=shuffle, device=self.device)
         drawn = self.order[1][place * self.draws : (place + 1) * self.draws]
         share = drawn[self.global_rank :: self.trainer.world_size]
-        terms = self.losses(share, self.generator(BATCH, step, self.global_rank))
+        with overreach(self.network.encoder) as excesses:
+            terms = self.losses(share, self.generator(BATCH, step, self.global_rank))
+        terms["loss"] = terms["loss"] + EDGE_WEIGHT * sum(excesses)
         self.terms.append({name: term.detach() for name, term in terms.items()})
         return terms["loss"]
 
@@ -173,11 +175,10 @@ class _Supervised(_Training):
         rows = disturb(rows, self.shape, data["mean"], settings, generator)
         if settings.mixup:
             rows, targets = blend(rows, targets, self.network.classes, generator)
-        with overreach(self.network) as excesses:
-            scores = self.network(rows)
+        scores = self.network(rows)
         loss = nn.functional.cross_entropy(
             scores,
             targets[..., None].expand(*targets.shape, scores.shape[2]),
             label_smoothing=settings.smoothing,
         )
-        return {"loss": loss + EDGE_WEIGHT * sum(excesses)}
+        return {"loss": loss}

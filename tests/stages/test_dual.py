@@ -162,6 +162,13 @@ def test_fine_tuning_is_held_back_from_the_edge(monkeypatch):
     assert run(model).scores["finetuned_clipped_share"] > 0.1
 
 
+def test_training_without_labels_is_held_back_from_the_edge(monkeypatch):
+    model = Autoencoder(60, 64, 0.03, 0, ["hyperbolic"], 4, 2, [32, 32]).without_finetuning()
+    assert run(model).scores["clipped_share"] == 0
+    monkeypatch.setattr(autoencoder_loop, "EDGE_WEIGHT", 0)
+    assert run(model).scores["clipped_share"] > 0.1
+
+
 def test_without_curvature_a_ball_trains_like_flat_space():
     """Distances in a ball tend to twice the flat ones."""
     flat = replace(SMALL, epochs=10, branches=["euclidean"], loss=Loss(euclidean=0.2))
