@@ -3,13 +3,15 @@ all: evaluate.split={split} trainer.precision=bf16-mixed trainer.progress=false 
 
 data:
   USPS, random split: {name: usps, split: random, seeds: [0, 1, 2], lpp: 5, eigenmaps: 10, lle: 5}
-  Yale B: {name: yaleb, split: official, seeds: [0, 1, 2], lpp: 60, eigenmaps: 3, lle: 60}
+  Yale B: {name: yaleb, split: official, seeds: [0, 1, 2], lpp: 800, eigenmaps: 1, lle: 200}
   USPS, official split: {name: usps, split: official, seeds: [0, 1, 2], lpp: 5, eigenmaps: 10, lle: 5}
 
 methods:
   Dual model: experiment=dual_{name}
   AE: experiment=dual_{name} model=ae
   Two Euclidean branches: experiment=dual_{name} model.branches=[euclidean,euclidean]
+  Nearly flat ball: experiment=dual_{name} model.curvature=0.000001
+  Curvature 1: experiment=dual_{name} model.curvature=1
   Hyperbolic branch alone: experiment=dual_{name} model.branches=[hyperbolic]
   Euclidean branch alone: experiment=dual_{name} model.branches=[euclidean]
   No geodesic term: experiment=dual_{name} model.loss.geodesic=0
