@@ -113,7 +113,9 @@ class WandbTracker(Tracker):
         media: dict[str, Any] = {f"figures/{p.stem}": wandb.Image(str(p)) for p in figures}
         if rows := min(self.settings.table_rows, wandb.Table.MAX_ARTIFACT_ROWS):
             table = pd.read_csv(folder / "embedding.csv", keep_default_na=False, low_memory=False)
-            media["embedding"] = wandb.Table(dataframe=table.iloc[:: -(-len(table) // rows)])
+            # W&B checks each cell's type: ten times faster in plain rows, where none may be None.
+            cells = table.iloc[:: -(-len(table) // rows)].itertuples(index=False, name=None)
+            media["embedding"] = wandb.Table(list(table), list(cells), optional=False)
         self.run.log(media)
         if self.settings.log_model and (folder / "model").is_dir():
             self.run.log_artifact(folder / "model", f"model-{self.run.id}", type="model")
