@@ -14,4 +14,6 @@ notes:
     gives the protocol.
   - The paper states no protocol. Fine-tuning is the headline because it fits the published values,
     and the difference is its mean minus the published value.
+  - Fine-tuning augments the images, except in the row that says otherwise. The paper mentions no
+    augmentation.
   - Quoted methods belong to other papers and were not run.
