@@ -163,7 +163,9 @@ def test_fine_tuning_is_held_back_from_the_edge(monkeypatch):
 
 
 def test_training_without_labels_is_held_back_from_the_edge(monkeypatch):
-    model = Autoencoder(60, 64, 0.03, 0, ["hyperbolic"], 4, 2, [32, 32]).without_finetuning()
+    model = replace(SMALL, hidden=[32, 32], curvature=4, branches=["hyperbolic"])
+    model = replace(model, epochs=60, batch_size=64, learning_rate=0.03, weight_decay=0)
+    model = model.without_finetuning()
     assert run(model).scores["clipped_share"] == 0
     monkeypatch.setattr(autoencoder_loop, "EDGE_WEIGHT", 0)
     assert run(model).scores["clipped_share"] > 0.1
