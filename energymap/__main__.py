@@ -2,7 +2,7 @@
 
 import sys
 
-from energymap.pipeline.command import main
+from energymap.pipeline.cli.command import main
 
 if __name__ == "__main__":
     sys.exit(main())

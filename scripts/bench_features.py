@@ -26,7 +26,7 @@ from threadpoolctl import threadpool_limits
 
 from energymap import DualAutoencoder, EnergyMap, catalog
 from energymap.context import Context
-from energymap.data.file import File
+from energymap.data.readers.file import File
 from energymap.stages.energy_map import fit_map
 from energymap.stages.outcome import Outcome, write_outcome
 from energymap.stages.plan import Plan

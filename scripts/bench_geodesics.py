@@ -20,14 +20,15 @@ import torch
 from measuring import fastest, timed
 
 from energymap.context import Context
-from energymap.data.spiral import Spiral
+from energymap.data.datasets.spiral import Spiral
 from energymap.energies.base import Cloud
 from energymap.energies.mixture import Mixture
-from energymap.geometry.graph import KnnGraph
-from energymap.geometry.length import norm, path_lengths, resample
-from energymap.geometry.metric import Density
 from energymap.geometry.newton import Newton
-from energymap.geometry.routes import find_routes
+from energymap.graph.knn import KnnGraph
+from energymap.graph.routes import find_routes
+from energymap.metrics.forms import Density
+from energymap.metrics.length import path_lengths
+from energymap.neighbours.polylines import norm, resample
 from energymap.stages.fitted import FittedMap
 
 PAIRS = 120

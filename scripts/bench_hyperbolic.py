@@ -18,7 +18,7 @@ from torch import Tensor
 from energymap.autoencoder import ball
 from energymap.autoencoder.loss import Loss
 from energymap.autoencoder.model import Network
-from energymap.training.autoencoder import Autoencoder
+from energymap.training.autoencoder.options import Autoencoder
 
 Objective = Callable[[Network, Tensor, Tensor], Tensor]
 LOSS = Loss()

@@ -18,9 +18,9 @@ from scipy.io import loadmat
 from sklearn.manifold import Isomap
 
 from energymap import EnergyMap
-from energymap.data.pca import Pca
+from energymap.data.codecs.pca import Pca
 from energymap.evaluation.scores import recovery
-from energymap.geometry.metric import Constant
+from energymap.metrics.forms import Constant
 
 SEEDS = (0, 1, 2)
 KS = (5, 10, 20, 50)

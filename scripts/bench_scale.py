@@ -20,13 +20,13 @@ from measuring import timed
 from scipy.sparse.csgraph import dijkstra
 
 from energymap import EnergyMap, catalog
+from energymap.data.codecs.pca import Pca
 from energymap.data.dataset import Dataset
-from energymap.data.pca import Pca
-from energymap.data.swiss_roll import SwissRoll
+from energymap.data.datasets.swiss_roll import SwissRoll
+from energymap.energies.calls import values
 from energymap.evaluation.scores import unexplained
-from energymap.geometry.length import values
-from energymap.geometry.neighbours import Index
-from energymap.geometry.sampling import sample
+from energymap.neighbours.sampling import sample
+from energymap.neighbours.search import Index
 from energymap.report.figures import save, scatter
 from energymap.stages.energy_map import fit_map
 from energymap.stages.plan import Plan

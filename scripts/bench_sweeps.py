@@ -18,7 +18,7 @@ from pathlib import Path
 
 import numpy as np
 
-from energymap.report.compare_runs import find_runs
+from energymap.report.compare.runs import find_runs
 from energymap.stages.fitted import FittedMap
 
 COMMAND = [sys.executable, "-m", "energymap"]

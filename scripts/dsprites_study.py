@@ -14,16 +14,16 @@ import yaml
 from hydra.types import RunMode
 
 from energymap.context import Context
-from energymap.data.dsprites import DSprites
+from energymap.data.datasets.dsprites import DSprites
 from energymap.evaluation.sprites import centre_of, path_scores
 from energymap.geometry.solver import Unrefined
-from energymap.pipeline import launch
-from energymap.pipeline.cache import Cache
+from energymap.pipeline.cache.runner import CachingRunner
+from energymap.pipeline.cache.store import Cache
+from energymap.pipeline.cli import launch
+from energymap.pipeline.config.request import Request
+from energymap.pipeline.config.schemas import resolve
 from energymap.pipeline.crew import Crew
-from energymap.pipeline.request import Request
-from energymap.pipeline.runner import CachingRunner
-from energymap.pipeline.schemas import resolve
-from energymap.pipeline.tracking import Tracker
+from energymap.pipeline.tracking.loggers import Tracker
 from energymap.records import replacing
 from energymap.stages.image_figures import interpolate
 

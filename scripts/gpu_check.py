@@ -16,17 +16,19 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from energymap import catalog
 from energymap.context import Context
-from energymap.data.latents import Latents
+from energymap.data.datasets.latents import Latents
 from energymap.energies.base import Cloud
+from energymap.energies.calls import values
 from energymap.errors import InputError
 from energymap.geometry.algorithm2 import descend
-from energymap.geometry.graph import KnnGraph
-from energymap.geometry.length import cost_and_slope, path_lengths, resample, values
-from energymap.geometry.neighbours import Index, spans
 from energymap.geometry.newton import Newton
-from energymap.geometry.routes import find_routes
-from energymap.geometry.wall import Wall
-from energymap.training.eqm import MatchedTransformer
+from energymap.graph.knn import KnnGraph
+from energymap.graph.routes import find_routes
+from energymap.metrics.length import cost_and_slope, path_lengths
+from energymap.metrics.wall import Wall
+from energymap.neighbours.polylines import resample
+from energymap.neighbours.search import Index, spans
+from energymap.training.eqm.options import MatchedTransformer
 
 PAPER = replace(catalog.create("model", "eqm_paper"), steps=500, check_every=100)
 SMALL = MatchedTransformer(steps=40, batch_size=8, check_every=10, width=16, depth=1)

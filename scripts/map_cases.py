@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from scipy.special import ellipeinc
 
-from energymap.data.dsprites import DSprites
-from energymap.data.spiral import Spiral
-from energymap.data.swiss_roll import SwissRoll
+from energymap.data.datasets.dsprites import DSprites
+from energymap.data.datasets.spiral import Spiral
+from energymap.data.datasets.swiss_roll import SwissRoll
 
 
 def data_file(name):

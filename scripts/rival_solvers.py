@@ -9,8 +9,9 @@ from scipy.linalg import solveh_banded
 from stochman.curves import CubicSpline, DiscreteCurve
 from stochman.manifold import Manifold
 
+from energymap.energies.calls import values
 from energymap.geometry.algorithm2 import descend
-from energymap.geometry.length import cost_and_slope, values
+from energymap.metrics.length import cost_and_slope
 
 
 def algorithm2(metric, starts, size):

@@ -16,10 +16,10 @@ from matplotlib.figure import Figure
 from omegaconf import OmegaConf
 from scipy.io import savemat
 
-from energymap.pipeline import launch, tools
-from energymap.pipeline.command import main
-from energymap.pipeline.request import Request
-from energymap.pipeline.schemas import build, resolve
+from energymap.pipeline.cli import launch, tools
+from energymap.pipeline.cli.command import main
+from energymap.pipeline.config.request import Request
+from energymap.pipeline.config.schemas import build, resolve
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -105,7 +105,7 @@ def runs_here(config):
     trainer = config.trainer
     return (
         config.dataset._target_.endswith(AT_HAND)
-        and not config.encode._target_.startswith("energymap.data.sd_vae")
+        and not config.encode._target_.endswith(("Vae", "VAE", "Pretrained"))
         and config.hydra.launcher._target_.endswith("BasicLauncher")
         and trainer.accelerator in ("auto", "cpu")
         and trainer.devices == trainer.num_nodes == 1

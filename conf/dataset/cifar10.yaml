@@ -1,3 +1,3 @@
 # CIFAR-10: 60,000 colour photographs at 32 x 32.
 defaults:
-  - /schema@_here_: energymap.data.cifar10.CIFAR10
+  - /schema@_here_: energymap.data.datasets.cifar10.CIFAR10

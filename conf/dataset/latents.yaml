@@ -1,3 +1,3 @@
 # Ready VAE latents from an .npz file, in place of images; use it with encode=sd_vae.
 defaults:
-  - /schema@_here_: energymap.data.latents.Latents
+  - /schema@_here_: energymap.data.datasets.latents.Latents

@@ -1,3 +1,3 @@
 # MNIST: 70,000 handwritten digits at 28 x 28.
 defaults:
-  - /schema@_here_: energymap.data.mnist.MNIST
+  - /schema@_here_: energymap.data.datasets.mnist.MNIST

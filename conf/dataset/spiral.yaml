@@ -1,3 +1,3 @@
 # The paper's spiral.
 defaults:
-  - /schema@_here_: energymap.data.spiral.Spiral
+  - /schema@_here_: energymap.data.datasets.spiral.Spiral

@@ -1,3 +1,3 @@
 # A Swiss roll, with optional noise and outliers.
 defaults:
-  - /schema@_here_: energymap.data.swiss_roll.SwissRoll
+  - /schema@_here_: energymap.data.datasets.swiss_roll.SwissRoll

@@ -1,3 +1,3 @@
 # Rows as they are.
 defaults:
-  - /schema@_here_: energymap.data.identity.Identity
+  - /schema@_here_: energymap.data.codecs.identity.Identity

@@ -1,3 +1,3 @@
 # Images as latents of the Stable Diffusion VAE; ready latents pass unchanged.
 defaults:
-  - /schema@_here_: energymap.data.sd_vae.SDVAE
+  - /schema@_here_: energymap.data.codecs.sd_vae.SDVAE

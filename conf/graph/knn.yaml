@@ -1,3 +1,3 @@
 # Nearest neighbours, with pieces bridged.
 defaults:
-  - /schema@_here_: energymap.geometry.graph.KnnGraph
+  - /schema@_here_: energymap.graph.knn.KnnGraph

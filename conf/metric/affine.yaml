@@ -1,3 +1,3 @@
 # g = alpha E + beta.
 defaults:
-  - /schema@_here_: energymap.geometry.metric.Affine
+  - /schema@_here_: energymap.metrics.forms.Affine

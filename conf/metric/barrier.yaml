@@ -1,3 +1,3 @@
 # Flat on the data, steep off it.
 defaults:
-  - /schema@_here_: energymap.geometry.barrier.Barrier
+  - /schema@_here_: energymap.metrics.barrier.Barrier

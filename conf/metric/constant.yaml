@@ -1,3 +1,3 @@
 # g = 1: with refine=none, Isomap.
 defaults:
-  - /schema@_here_: energymap.geometry.metric.Constant
+  - /schema@_here_: energymap.metrics.forms.Constant

@@ -1,3 +1,3 @@
 # g = 1 / p^power.
 defaults:
-  - /schema@_here_: energymap.geometry.metric.Density
+  - /schema@_here_: energymap.metrics.forms.Density

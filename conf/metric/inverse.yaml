@@ -1,3 +1,3 @@
 # g = 1 / (alpha exp(-E) + beta).
 defaults:
-  - /schema@_here_: energymap.geometry.metric.Inverse
+  - /schema@_here_: energymap.metrics.forms.Inverse

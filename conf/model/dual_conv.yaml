@@ -1,6 +1,6 @@
 # The two branches as heads of one convolutional trunk. For images.
 defaults:
-  - /schema@_here_: energymap.training.autoencoder.Autoencoder
+  - /schema@_here_: energymap.training.autoencoder.options.Autoencoder
 channels: [24, 48]
 hidden: [64]
 epochs: 5

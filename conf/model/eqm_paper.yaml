@@ -1,6 +1,6 @@
 # The transformer at the paper's size, for a GPU. The paper gives no schedule, so that is ours.
 defaults:
-  - /schema@_here_: energymap.training.eqm.MatchedTransformer
+  - /schema@_here_: energymap.training.eqm.options.MatchedTransformer
 width: 256
 depth: 8
 steps: 20000

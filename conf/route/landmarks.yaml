@@ -1,3 +1,3 @@
 # Routes from landmarks to every point, and between anchors.
 defaults:
-  - /schema@_here_: energymap.geometry.landmarks.Landmarks
+  - /schema@_here_: energymap.graph.landmarks.Landmarks

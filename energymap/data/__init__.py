@@ -1,1 +1,1 @@
-"""Named data sets, users' files and codecs."""
+"""Data sets: named ones, users' files, and codecs."""

@@ -1,7 +1,7 @@
 """The record that every data source returns."""
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class Dataset(Record):
     unit: float = 1.0  # what one unit of the curve's own formula became on normalising
     notes: list[str] = field(default_factory=list)  # shown to the user, such as the columns used
     feature_names: list[str] = field(default_factory=list)  # of a table's feature columns
+    preparation: Any = None  # the record that turned a table's columns into `features`
 
     def unlabelled(self) -> "Dataset":
         """Only what encoding reads, so that labels and notes stay out of its cache key."""

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from energymap.errors import InputError
-from energymap.geometry import sampling
+from energymap.neighbours import sampling
 
 MAX_VALUES = 500_000_000  # rows x features: 2 GB in single precision
 

@@ -6,10 +6,9 @@ import numpy as np
 
 from energymap.context import Context
 from energymap.energies.base import Cloud
+from energymap.energies.kernels import KernelSum
 from energymap.errors import require_count, require_positive
-from energymap.geometry.kernels import KernelSum
-from energymap.geometry.neighbours import Index
-from energymap.geometry.sampling import (
+from energymap.neighbours.sampling import (
     RESOLVED,
     bandwidth_covering,
     cell_means,
@@ -17,6 +16,7 @@ from energymap.geometry.sampling import (
     radii,
     sample,
 )
+from energymap.neighbours.search import Index
 from energymap.records import Record
 
 _POINTS_PER_CENTRE = 32  # more would cost time and barely steady the weights

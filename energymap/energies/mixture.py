@@ -7,9 +7,9 @@ import torch
 
 from energymap.context import Context
 from energymap.energies.base import Cloud
+from energymap.energies.kernels import KernelSum
 from energymap.errors import InputError, require_count, require_positive
-from energymap.geometry.kernels import KernelSum
-from energymap.geometry.length import resample
+from energymap.neighbours.polylines import resample
 from energymap.records import Record
 
 

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from energymap.energies.network_fence import Fence
+from energymap.energies.distance_penalty import Fence
 from energymap.records import Record
 
 
-class Architecture(Protocol):
+class NetworkBuilder(Protocol):
     """A record that builds a module from standardised points (n, D) to energies (n,)."""
 
     def build(self) -> nn.Module: ...
@@ -21,7 +21,7 @@ class Architecture(Protocol):
 class NetworkEnergy(Record):
     """E(x) = network(z) + fence(z) at z = (x - centre) / scale, with frozen weights."""
 
-    architecture: Architecture
+    architecture: NetworkBuilder
     weights: dict[str, np.ndarray]
     centre: np.ndarray  # (D,)
     scale: float

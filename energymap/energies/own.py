@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from energymap.context import Context
 from energymap.energies.base import Cloud
-from energymap.geometry.length import call, working_dtype
+from energymap.energies.calls import call, working_dtype
 
 
 @dataclass(eq=False)

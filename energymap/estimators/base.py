@@ -15,7 +15,7 @@ from energymap.errors import InputError
 _FLOATS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
 
 
-class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Takes arrays, DataFrames, tensors and sparse matrices."""
 
     device: str

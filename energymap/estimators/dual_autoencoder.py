@@ -11,14 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 from energymap.autoencoder.fitted import FittedAutoencoder
 from energymap.autoencoder.loss import Loss, require_weight
 from energymap.errors import require_count
-from energymap.estimators.base import Transformer
+from energymap.estimators.plotting import Plotting
 from energymap.stages.dual import fit_autoencoder, remarks
 from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner
-from energymap.training.autoencoder import Autoencoder
+from energymap.training.autoencoder.options import Autoencoder
 
 
-class DualAutoencoder(Transformer):
+class DualAutoencoder(Plotting):
     """A Poincare-ball autoencoder and its Euclidean twin, trained together without labels.
 
     `transform` gives the ball code's logarithm at the origin, then the Euclidean code.

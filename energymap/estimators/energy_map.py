@@ -3,17 +3,19 @@
 from dataclasses import replace
 from numbers import Real
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from energymap import catalog
+from energymap.data.codecs.pca import DISTANCES, Directions, Pca
 from energymap.data.dataset import Dataset
-from energymap.data.pca import DISTANCES, Directions, Pca
 from energymap.energies.own import OwnEnergy
 from energymap.errors import InputError
-from energymap.estimators.base import Transformer, finite, given, plain
+from energymap.estimators.base import given
+from energymap.estimators.plotting import Plotting
+from energymap.estimators.trajectories import Trajectories
 from energymap.evaluation.baselines import Baseline
 from energymap.evaluation.scores import Scoring
 from energymap.records import Record
@@ -21,16 +23,10 @@ from energymap.stages.energy_map import fit_map
 from energymap.stages.fitted import FittedMap
 from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner
-from energymap.training.autoencoder import Autoencoder
+from energymap.training.autoencoder.options import Autoencoder
 
 
-class Geodesic(NamedTuple):
-    path: np.ndarray  # (T, n_features), decoded
-    length: float  # Riemannian, in the codec's space: crossing a void makes it huge
-    converged: bool
-
-
-class EnergyMap(Transformer):
+class EnergyMap(Trajectories, Plotting):
     """Maps rows so that distances are those along the data, as an energy traces it.
 
     A stage takes the name of an option of the command, or that option's settings, such as
@@ -104,20 +100,6 @@ class EnergyMap(Transformer):
         """Place rows in the fitted map, each by itself."""
         check_is_fitted(self, "map_")
         return self.map_.transform(self._rows(X), self._context)
-
-    def inverse_transform(self, Z: Any) -> np.ndarray:
-        """Rows decoded from low-energy points between the data that map near each row of Z."""
-        check_is_fitted(self, "map_")
-        return self.map_.inverse_transform(self._coordinates(Z), self._context)
-
-    def geodesic(self, start: Any, end: Any) -> Geodesic:
-        """The path behind the distance between two rows, fitted or new."""
-        check_is_fitted(self, "map_")
-        rows = np.stack([np.asarray(plain(row), dtype=float).ravel() for row in (start, end)])
-        points = self.map_.encode(finite(rows), self._context)
-        found = self.map_.geodesic(points[:1], points[1:], self._context)
-        path = self.map_.codec.decode(found.paths[0].cpu().numpy(), self._context)
-        return Geodesic(path, found.lengths.item(), bool(found.converged))
 
     def outlier_scores(self, X: Any) -> np.ndarray:
         """How far off the data each row is. Typical rows score about 0."""

@@ -9,8 +9,8 @@ from scipy.sparse.linalg import eigsh
 
 from energymap.errors import require_count
 from energymap.evaluation.baselines import Baseline
-from energymap.geometry.heat import Neighbours
-from energymap.geometry.neighbours import Index, spans
+from energymap.neighbours.heat import Neighbours
+from energymap.neighbours.search import Index, spans
 
 
 @dataclass(eq=False)

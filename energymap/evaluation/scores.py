@@ -7,11 +7,11 @@ from scipy.stats import spearmanr
 from sklearn.manifold import trustworthiness
 from sklearn.metrics import euclidean_distances
 
+from energymap.data.codecs.pca import DISTANCES, unit_rows
 from energymap.data.dataset import Dataset
-from energymap.data.pca import DISTANCES, unit_rows
 from energymap.errors import InputError, require_choice, require_count
-from energymap.geometry.neighbours import Index
-from energymap.geometry.sampling import sample
+from energymap.neighbours.sampling import sample
+from energymap.neighbours.search import Index
 from energymap.records import Record
 
 _TRIPLETS = 50_000

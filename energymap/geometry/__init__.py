@@ -1,1 +1,1 @@
-"""From an energy to a metric, a graph, routes and geodesics."""
+"""Geodesics: splines, and the solvers that shorten them."""

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from energymap.energies.calls import values
 from energymap.errors import InputError, require_count, require_positive
-from energymap.geometry.length import Metric, cost_and_slope, norm, resample, values
 from energymap.geometry.solver import Geodesics
+from energymap.metrics.length import Metric, cost_and_slope
+from energymap.neighbours.polylines import norm, resample
 from energymap.records import Record
 
 _ATTEMPTS = 6

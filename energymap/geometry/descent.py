@@ -3,7 +3,7 @@
 With cost f = sqrt(g), speed s and Gauss points q, the length is L = sum_q f_q s_q. Across the
 curve its Hessian is close to
 
-    A = pace' diag(f / s) pace + place' diag(s kappa) place,
+    A = dB' diag(f / s) dB + B' diag(s kappa) B,
 
 a string under tension that lies in a valley of curvature kappa. A is small and the same for
 every coordinate. kappa comes from successive gradients at each Gauss point, and L-BFGS on top
@@ -15,8 +15,9 @@ from typing import NamedTuple, TypeVar
 import torch
 from torch import Tensor
 
-from energymap.geometry.length import Metric, cost_and_slope, norm
 from energymap.geometry.spline import Spline
+from energymap.metrics.length import Metric, cost_and_slope
+from energymap.neighbours.polylines import norm
 
 _MEMORY = 6
 _EVEN_PACE = 0.1  # weight of a penalty on uneven speed, without which samples dodge barriers
@@ -62,7 +63,7 @@ def descend(
     history: list[tuple[Tensor, Tensor]] = []
     for step in range(steps + 1):
         move = _direction(now, stiffness, history, basis)
-        shift = basis.place[:, 1:-1] @ move
+        shift = basis.B[:, 1:-1] @ move
         share = (radius / norm(shift).amax(1)).clamp(max=1)
         # A path that has needed many steps will gain as slowly from here, so more remains.
         gain = -_dot(now.gradient, move) / now.objective * max(step / 3, 1)
@@ -93,8 +94,8 @@ def descend(
 
 
 def _probe(metric: Metric, origin: Tensor, control: Tensor, basis: Spline) -> Probe:
-    cost, slope = cost_and_slope(metric, origin + basis.place @ control)
-    velocity = basis.pace @ control
+    cost, slope = cost_and_slope(metric, origin + basis.B @ control)
+    velocity = basis.dB @ control
     speed = norm(velocity).clamp(min=torch.finfo(cost.dtype).tiny)
     tangent = velocity / speed[..., None]
     length = (cost * speed).sum(1, keepdim=True)
@@ -103,8 +104,8 @@ def _probe(metric: Metric, origin: Tensor, control: Tensor, basis: Spline) -> Pr
     unevenness = pace.square().mean(1, keepdim=True)
     factor = 1 + _EVEN_PACE * (unevenness - 1)
     spread = 2 * _EVEN_PACE / speed.shape[1] * length / mean_speed * (pace - unevenness)
-    gradient = basis.place.T[1:-1] @ ((factor * speed)[..., None] * slope)
-    gradient += basis.pace.T[1:-1] @ ((factor * cost + spread)[..., None] * tangent)
+    gradient = basis.B.T[1:-1] @ ((factor * speed)[..., None] * slope)
+    gradient += basis.dB.T[1:-1] @ ((factor * cost + spread)[..., None] * tangent)
     objective = (length * factor)[:, 0]
     return Probe(control, objective, length[:, 0], gradient, cost, slope, speed, tangent)
 
@@ -113,10 +114,10 @@ def _direction(
     now: Probe, stiffness: Tensor, history: list[tuple[Tensor, Tensor]], basis: Spline
 ) -> Tensor:
     """L-BFGS's two loops around A. A pair is scaled so that s . y is 1, or is zero."""
-    pace, place = basis.pace[:, 1:-1], basis.place[:, 1:-1]
+    dB, B = basis.dB[:, 1:-1], basis.B[:, 1:-1]
     speed = torch.maximum(now.speed, now.speed.mean(1, keepdim=True) / 4)
-    matrix = (pace.T * (now.cost / speed)[:, None]) @ pace
-    matrix += (place.T * (now.cost * speed * stiffness)[:, None]) @ place
+    matrix = (dB.T * (now.cost / speed)[:, None]) @ dB
+    matrix += (B.T * (now.cost * speed * stiffness)[:, None]) @ B
     move, amounts = -now.gradient, []
     for s, y in reversed(history):
         amounts.append(_dot(s, move)[:, None, None])

@@ -8,13 +8,15 @@ import torch
 from torch import Tensor
 
 from energymap.context import Context
+from energymap.energies.calls import values, working_dtype
 from energymap.errors import InputError
-from energymap.geometry.distinct import distinct_rows
-from energymap.geometry.graph import KnnGraph, require_sound
-from energymap.geometry.length import Metric, resample, values, working_dtype
 from energymap.geometry.newton import Newton
-from energymap.geometry.routes import find_routes
 from energymap.geometry.solver import Geodesics, Solver
+from energymap.graph.knn import KnnGraph, require_sound
+from energymap.graph.routes import find_routes
+from energymap.metrics.length import Metric
+from energymap.neighbours.distinct import distinct_rows
+from energymap.neighbours.polylines import resample
 
 
 def geodesics(

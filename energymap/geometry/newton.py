@@ -8,9 +8,10 @@ from torch import Tensor
 
 from energymap.errors import require_count, require_positive
 from energymap.geometry.descent import Curves, descend, take
-from energymap.geometry.length import Metric, norm, path_lengths, resample
 from energymap.geometry.solver import Geodesics
 from energymap.geometry.spline import spline
+from energymap.metrics.length import Metric, path_lengths
+from energymap.neighbours.polylines import norm, resample
 from energymap.records import Record
 
 _COARSEST = 8  # intervals

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor
 
 from energymap.errors import require_count
-from energymap.geometry.length import Metric, path_lengths, resample
+from energymap.metrics.length import Metric, path_lengths
+from energymap.neighbours.polylines import resample
 from energymap.records import Record
 
 

@@ -17,8 +17,8 @@ from torch import Tensor
 class Spline:
     """Matrices that act on control points (P, K, D). Q is two Gauss points an interval."""
 
-    place: Tensor  # (Q, K) -> positions at the Gauss points
-    pace: Tensor  # (Q, K) -> velocities there, times the quadrature weight
+    B: Tensor  # (Q, K) -> positions at the Gauss points
+    dB: Tensor  # (Q, K) -> velocities there, times the quadrature weight
     draw: Tensor  # (T, K) -> T waypoints
     fit: Tensor  # (K, T) <- T waypoints: the nearest curve with the same ends
     halve: Tensor  # (2n + 3, K) -> the same curve with twice the intervals

@@ -14,9 +14,10 @@ import numpy as np
 import torch
 
 from energymap.errors import InputError
-from energymap.training import signals, team
-from energymap.training.context import Hardware, StageContext
-from energymap.training.team import Place, Team
+from energymap.training.distributed import process_group as team
+from energymap.training.distributed import signals
+from energymap.training.distributed.context import Hardware, StageContext
+from energymap.training.distributed.process_group import Place, Team
 
 SHARED_STAGES = ("encode", "train", "graph", "refine")
 
@@ -81,7 +82,7 @@ class Crew(ExitStack):
         kind = self.hardware.device_type()
         command = [sys.executable, "-m", __name__, kind]
         members = self.enter_context(team.start(self.hardware.processes, kind, command))
-        import energymap.training.sharding  # noqa: F401  (while the followers import it)
+        import energymap.training.distributed.sharding  # noqa: F401  (while the followers import it)
 
         members.gather(None)
         self.callback(self._dismiss, members)
@@ -124,7 +125,7 @@ def _call(stage: Callable[..., Any], inputs: dict[str, Any], context: StageConte
 def _be_local_follower(accelerator: str) -> None:
     signals.install(dict.fromkeys(signals.SIGNALS, signal.SIG_IGN))  # the leader ends us
     members = team.join(Place.from_environment(), accelerator)
-    import energymap.training.sharding  # noqa: F401
+    import energymap.training.distributed.sharding  # noqa: F401
 
     members.gather(None)
     try:

@@ -14,19 +14,20 @@ from omegaconf import DictConfig
 
 from energymap.data.dataset import Dataset
 from energymap.errors import InputError
-from energymap.pipeline import crew, provenance, results
-from energymap.pipeline.cache import Cache
-from energymap.pipeline.messages import job_log, short_message
-from energymap.pipeline.repeat import REPEATED
-from energymap.pipeline.request import GROUPS, Request, settings_in_effect
-from energymap.pipeline.runner import CachingRunner, Stopped
+from energymap.pipeline import crew, results
+from energymap.pipeline.cache.runner import CachingRunner, Stopped
+from energymap.pipeline.cache.store import Cache
+from energymap.pipeline.cli.messages import job_log, short_message
+from energymap.pipeline.cli.repeat import REPEATED
+from energymap.pipeline.config.request import GROUPS, Request, settings_in_effect
+from energymap.pipeline.config.schemas import build, resolve
 from energymap.pipeline.saved import require_same_columns, require_same_reading
-from energymap.pipeline.schemas import build, resolve
-from energymap.pipeline.tracking import Tracker
+from energymap.pipeline.tracking import provenance
+from energymap.pipeline.tracking.loggers import Tracker
 from energymap.records import fingerprint
-from energymap.report.compare_runs import FILE, Run
-from energymap.training.signals import Interrupted, interruptible, raise_if_interrupted
-from energymap.training.team import Place
+from energymap.report.compare.runs import FILE, Run
+from energymap.training.distributed.process_group import Place
+from energymap.training.distributed.signals import Interrupted, interruptible, raise_if_interrupted
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from omegaconf import OmegaConf
 from energymap.context import Context
 from energymap.errors import InputError
 from energymap.records import replacing
-from energymap.report.compare_runs import ATTEMPT, CONFIG_FILE, FILE, Run
+from energymap.report.compare.runs import ATTEMPT, CONFIG_FILE, FILE, Run
 from energymap.stages.outcome import Outcome, write_outcome
 from energymap.stages.runner import Runner
 

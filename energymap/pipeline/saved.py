@@ -6,10 +6,10 @@ from typing import Any
 
 from energymap.autoencoder import fitted as autoencoder
 from energymap.data.dataset import Dataset
-from energymap.data.roles import listing
+from energymap.data.readers.roles import listing
 from energymap.errors import InputError
 from energymap.records import Record
-from energymap.report.compare_runs import FILE, Run
+from energymap.report.compare.runs import FILE, Run
 from energymap.stages.fitted import FittedMap
 from energymap.stages.plan import Plan
 

@@ -17,13 +17,13 @@ from hydra._internal.hydra import Hydra
 from hydra.types import RunMode
 
 from energymap.errors import InputError
-from energymap.pipeline import launch
-from energymap.pipeline.messages import short_message
-from energymap.pipeline.request import settings_in_effect
-from energymap.pipeline.schemas import resolve
+from energymap.pipeline.cli import launch
+from energymap.pipeline.cli.messages import short_message
+from energymap.pipeline.config.request import settings_in_effect
+from energymap.pipeline.config.schemas import resolve
 from energymap.records import fingerprint
 from energymap.report import tables
-from energymap.report.compare_runs import Run
+from energymap.report.compare.runs import Run
 from energymap.report.tables import Cell, Result
 
 QUICK_ROWS = 600

@@ -11,7 +11,7 @@ from energymap.autoencoder import ball
 from energymap.autoencoder.fitted import FittedAutoencoder
 from energymap.context import Context
 from energymap.data.dataset import Dataset
-from energymap.geometry.sampling import sample
+from energymap.neighbours.sampling import sample
 from energymap.report.figures import save, the_map
 
 _IMAGES = 12

@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 
 from energymap.data.dataset import Dataset
 from energymap.evaluation.scores import is_categorical
-from energymap.geometry.sampling import sample
+from energymap.neighbours.sampling import sample
 from energymap.records import replacing
 
 _MOST_DOTS = 50_000

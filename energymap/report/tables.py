@@ -10,8 +10,8 @@ import yaml
 from filelock import FileLock
 
 from energymap.records import replacing
-from energymap.report.compare import Row, summarise
-from energymap.report.compare_runs import Run
+from energymap.report.compare.runs import Run
+from energymap.report.compare.table import Row, summarise
 from energymap.report.files import as_text
 
 SWEEP, RESULTS, PUBLISHED = "sweep.yaml", "results.jsonl", "published.yaml"

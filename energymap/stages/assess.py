@@ -5,10 +5,10 @@ from scipy.spatial.distance import cdist
 
 from energymap.context import Context
 from energymap.evaluation.scores import stress
-from energymap.geometry.landmarks import corrected
-from energymap.geometry.length import resample
-from energymap.geometry.metric import PROBES, energies
-from energymap.geometry.sampling import sample
+from energymap.graph.landmarks import corrected
+from energymap.metrics.forms import PROBES, energies
+from energymap.neighbours.polylines import resample
+from energymap.neighbours.sampling import sample
 from energymap.stages.fitted import FittedMap
 from energymap.stages.refine import Refinement
 

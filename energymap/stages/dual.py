@@ -7,19 +7,19 @@ import numpy as np
 
 from energymap.autoencoder.fitted import FittedAutoencoder, Scaling
 from energymap.context import Context
+from energymap.data.codecs.pca import Pca
 from energymap.data.dataset import Dataset, Source
-from energymap.data.pca import Pca
 from energymap.data.splits import parts
 from energymap.errors import InputError
 from energymap.evaluation.probes import Probes, Split, graded
-from energymap.geometry.heat import Neighbours
-from energymap.geometry.neighbours import EXACT_UP_TO
+from energymap.neighbours.heat import Neighbours
+from energymap.neighbours.search import EXACT_UP_TO
 from energymap.records import Record
 from energymap.stages.energy_map import load
 from energymap.stages.outcome import Outcome
 from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner
-from energymap.training.autoencoder import Autoencoder, FineTuning
+from energymap.training.autoencoder.options import Autoencoder, FineTuning
 
 STAGES = ("load", "graph", "train", "embed", "finetune", "evaluate", "report")
 GROUPS = ("model", "evaluate")  # the fields of the plan that it reads
@@ -122,7 +122,9 @@ def train(
     linked: Linked,
     seed: int,
 ) -> FittedAutoencoder:
-    from energymap.training import autoencoder_loop  # Lightning takes seconds to import
+    from energymap.training.autoencoder import (
+        loop as autoencoder_loop,  # Lightning takes seconds to import
+    )
 
     plan = model.architecture(rows.shape[1], shape)
     return autoencoder_loop.train(
@@ -144,7 +146,7 @@ def finetune(
 ) -> dict[str, float]:
     if split is None or settings.epochs == 0:
         return {}
-    from energymap.training.autoencoder_loop import fine_tune
+    from energymap.training.autoencoder.loop import fine_tune
 
     _, seen, unseen, classes = Split(*split)
     votes, health = fine_tune(

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from energymap.context import Context
-from energymap.data.codec import Codec, Encoding
+from energymap.data.codecs.base import Codec, Encoding
+from energymap.data.codecs.identity import Identity
 from energymap.data.dataset import Dataset, Source
-from energymap.data.identity import Identity
 from energymap.embedding.mds import ClassicalMds
+from energymap.embedding.surface import flattest
 from energymap.energies.base import Cloud, Energy, EnergyModel
 from energymap.errors import InputError
 from energymap.evaluation.scores import Scoring
-from energymap.geometry.distinct import distinct_rows
-from energymap.geometry.graph import Graph, KnnGraph
-from energymap.geometry.landmarks import Correction, Landmarks, Routing, corrected
-from energymap.geometry.metric import EnergyMetric, MetricForm
-from energymap.geometry.surface import flattest
-from energymap.geometry.veto import veto_shortcuts
+from energymap.graph.knn import Graph, KnnGraph
+from energymap.graph.landmarks import Correction, Landmarks, Routing, corrected
+from energymap.graph.veto import veto_shortcuts
+from energymap.metrics.forms import EnergyMetric, MetricForm
+from energymap.neighbours.distinct import distinct_rows
 from energymap.records import Record
 from energymap.stages.assess import assess, remarks
 from energymap.stages.fitted import Embedded, FittedMap
@@ -99,6 +99,8 @@ def fit_map(dataset: Dataset, plan: Plan, run: Runner) -> tuple[FittedMap, Refin
         measure != "riemannian",
         encoded.node_of_row,
         dataset.feature_names,
+        rows=None if isinstance(encoded.codec, Identity) else dataset.features,
+        preparation=dataset.preparation,
     )
     return fitted, refined
 

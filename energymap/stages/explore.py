@@ -3,11 +3,11 @@
 import numpy as np
 
 from energymap.context import Context
+from energymap.data.codecs.pca import Pca
 from energymap.data.dataset import Dataset
-from energymap.data.pca import Pca
-from energymap.geometry.sampling import sample
-from energymap.report.page_data import Json, columns, measurement, pack, sheet
-from energymap.report.page_words import COLOURINGS
+from energymap.neighbours.sampling import sample
+from energymap.report.page.data import Json, columns, measurement, pack, sheet
+from energymap.report.page.words import COLOURINGS
 from energymap.stages.explore_faults import distance_error, false_neighbours
 from energymap.stages.explore_paths import WAYPOINTS, Paths, anchor_paths, trace
 from energymap.stages.fitted import FittedMap

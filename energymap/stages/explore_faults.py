@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from energymap.geometry.neighbours import Index, spans
-from energymap.geometry.sampling import sample
+from energymap.neighbours.sampling import sample
+from energymap.neighbours.search import Index, spans
 from energymap.stages.fitted import FittedMap
 
 _NEIGHBOURS = 5

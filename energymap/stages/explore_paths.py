@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from energymap.context import Context
-from energymap.data.pca import Pca
+from energymap.data.codecs.pca import Pca
 from energymap.energies.transformer import Transformer
-from energymap.geometry.length import plain_lengths, resample
-from energymap.geometry.metric import energies
-from energymap.geometry.neighbours import Index
-from energymap.geometry.sampling import sample
+from energymap.metrics.forms import energies
+from energymap.neighbours.polylines import plain_lengths, resample
+from energymap.neighbours.sampling import sample
+from energymap.neighbours.search import Index
 from energymap.stages.fitted import FittedMap
 from energymap.stages.refine import Refinement
 

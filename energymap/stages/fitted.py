@@ -1,4 +1,4 @@
-"""A fitted map: places new rows, turns coordinates into rows, and shows its geodesics."""
+"""A fitted map: its coordinates and distances, and the placing of new rows."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -6,22 +6,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from torch import Tensor
 
 from energymap import records
 from energymap.context import Context
-from energymap.data.codec import Codec
+from energymap.data.codecs.base import Codec
 from energymap.embedding.mds import Layout
 from energymap.energies.base import Cloud, Energy
 from energymap.energies.own import OwnEnergy
 from energymap.errors import InputError
-from energymap.geometry.blend import low_energy_blend
-from energymap.geometry.geodesics import solve_all, symmetrically
-from energymap.geometry.graph import Graph, KnnGraph
-from energymap.geometry.joins import Joiner
-from energymap.geometry.landmarks import Correction, Routing, corrected
-from energymap.geometry.metric import EnergyMetric, energies
-from energymap.geometry.solver import Geodesics, Solver
+from energymap.geometry.solver import Solver
+from energymap.graph.knn import Graph, KnnGraph
+from energymap.graph.landmarks import Correction, Routing, corrected
+from energymap.graph.out_of_sample import Joiner
+from energymap.metrics.forms import EnergyMetric, energies
 from energymap.records import Record
 
 FILE = "map.safetensors"
@@ -53,6 +50,9 @@ class FittedMap(Record):
     node_of_row: np.ndarray  # (rows,) the graph's point for each row fitted
     feature_names: list[str] = field(default_factory=list)
     parameters: dict[str, Any] = field(default_factory=dict)  # the estimator's, if it saved this
+    # The rows as fitted, for the detail that the codec drops. None where it drops nothing.
+    rows: Any = None
+    preparation: Any = None  # as in Dataset
 
     @property
     def energy(self) -> Energy:
@@ -61,6 +61,11 @@ class FittedMap(Record):
     @property
     def embedding(self) -> np.ndarray:
         return self.embedded.coordinates[self.node_of_row]
+
+    @cached_property
+    def row_of_node(self) -> np.ndarray:
+        """(graph's points,) the first fitted row at each."""
+        return np.unique(self.node_of_row, return_index=True)[1]
 
     def distances(self) -> np.ndarray:
         """(landmarks, graph's points): the distances that were embedded."""
@@ -82,21 +87,11 @@ class FittedMap(Record):
         blocks = np.array_split(points, len(points) * len(self.routing.landmarks) // _CELLS + 1)
         return np.concatenate([self._place(block, context) for block in blocks])
 
-    def inverse_transform(self, coordinates: np.ndarray, context: Context) -> np.ndarray:
-        """Rows decoded from low-energy points between the data that map nearby."""
-        points = low_energy_blend(
-            coordinates, self.embedded.coordinates, self.graph.points, self.metric, context
-        )
-        return self.codec.decode(points, context)
-
-    def geodesic(self, starts: np.ndarray, ends: np.ndarray, context: Context) -> Geodesics:
-        """Between encoded points (pairs, D), in the codec's space."""
-
-        def solve(a: Tensor, b: Tensor) -> Geodesics:
-            points, nodes = self._joiner.routes(a.cpu().numpy(), b.cpu().numpy(), context)
-            return solve_all(self.solver, self.metric, context.tensor(points), nodes, None)
-
-        return symmetrically(solve, context.tensor(starts), context.tensor(ends))
+    def routes(
+        self, starts: np.ndarray, ends: np.ndarray, context: Context
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Points, and the rows (pairs, H) of them that lead through the graph to each end."""
+        return self._joiner.routes(starts, ends, context)
 
     def outlier_scores(self, points: np.ndarray, context: Context) -> np.ndarray:
         """How far off the data each encoded point is, by the metric's own measure."""

@@ -9,12 +9,13 @@ from energymap.context import Context
 from energymap.data.dataset import Dataset
 from energymap.errors import InputError
 from energymap.geometry.geodesics import solve_all
-from energymap.geometry.length import resample
-from energymap.geometry.neighbours import Index
 from energymap.geometry.solver import Unrefined
+from energymap.neighbours.polylines import resample
+from energymap.neighbours.search import Index
 from energymap.report import images
 from energymap.report.figures import save
 from energymap.stages.fitted import FittedMap
+from energymap.stages.paths import geodesic, inverse_transform
 
 LINEAR, STRAIGHT, ROUTE, GEODESIC = "linear", "straight start", "graph route", "graph start"
 _FRAMES = 7
@@ -31,7 +32,7 @@ def interpolate(
         paths = solve_all(fitted.solver, fitted.metric, paths.flatten(0, 1), nodes, None).paths
     elif kind != LINEAR:
         solver = Unrefined() if kind == ROUTE else fitted.solver
-        paths = replace(fitted, solver=solver).geodesic(ends[:, 0], ends[:, 1], context).paths
+        paths = geodesic(replace(fitted, solver=solver), ends[:, 0], ends[:, 1], context).paths
     return resample(paths, frames).cpu().numpy()
 
 
@@ -72,7 +73,7 @@ class _Painter:
             plane,
             dict(zip(nodes, self.data(nodes), strict=True)),
             np.pad(line, [(0, 0), (0, 1)])[:, :2],
-            self.pictures(self.fitted.inverse_transform(line, self.context)),
+            self.pictures(inverse_transform(self.fitted, line, self.context)),
             getattr(self.fitted.energy, "warnings", []),
         )
         save(figure, folder / "map_images.png")

@@ -10,11 +10,11 @@ from energymap.autoencoder.fitted import FittedAutoencoder
 from energymap.context import Context
 from energymap.data.dataset import Dataset
 from energymap.geometry.geodesics import solve_all
-from energymap.geometry.length import path_lengths
-from energymap.geometry.metric import energies
+from energymap.metrics.forms import energies
+from energymap.metrics.length import path_lengths
 from energymap.report import codes, figures
 from energymap.report.files import write_embedding, write_scores
-from energymap.report.page import write_page
+from energymap.report.page.write import write_page
 from energymap.stages.assess import energy_profiles
 from energymap.stages.explore import explore
 from energymap.stages.fitted import FittedMap

@@ -2,19 +2,19 @@
 
 from dataclasses import dataclass, field, replace
 
-from energymap.data.codec import Encoding
-from energymap.data.pca import Pca
+from energymap.data.codecs.base import Encoding
+from energymap.data.codecs.pca import Pca
 from energymap.embedding.mds import ClassicalMds
 from energymap.energies.base import EnergyModel
 from energymap.energies.kde import KernelDensity
 from energymap.errors import require_count
 from energymap.evaluation.scores import Scoring
-from energymap.geometry.barrier import Barrier
-from energymap.geometry.graph import KnnGraph
-from energymap.geometry.landmarks import Landmarks
-from energymap.geometry.metric import MetricForm
 from energymap.geometry.newton import Newton
 from energymap.geometry.solver import Solver
+from energymap.graph.knn import KnnGraph
+from energymap.graph.landmarks import Landmarks
+from energymap.metrics.barrier import Barrier
+from energymap.metrics.forms import MetricForm
 
 
 @dataclass

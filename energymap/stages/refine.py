@@ -6,13 +6,14 @@ from math import isqrt
 import numpy as np
 
 from energymap.context import Context
+from energymap.embedding.surface import laid_lengths
 from energymap.geometry.geodesics import batches
-from energymap.geometry.graph import Graph
-from energymap.geometry.length import Metric, plain_lengths, resample
-from energymap.geometry.neighbours import Index
-from energymap.geometry.routes import Routes, route_lengths
 from energymap.geometry.solver import Solver, Unrefined
-from energymap.geometry.surface import laid_lengths
+from energymap.graph.knn import Graph
+from energymap.graph.routes import Routes, route_lengths
+from energymap.metrics.length import Metric
+from energymap.neighbours.polylines import plain_lengths, resample
+from energymap.neighbours.search import Index
 from energymap.records import Record
 
 _SHOWN = 32  # the paths among this many anchors are kept, for figures and the report

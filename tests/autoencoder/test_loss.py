@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 from energymap.autoencoder.loss import Loss
 from energymap.autoencoder.model import Network
-from energymap.training.autoencoder import Autoencoder
+from energymap.training.autoencoder.options import Autoencoder
 
 
 def test_the_terms_are_those_of_equation_5():

@@ -5,9 +5,9 @@ import pytest
 from scipy import sparse
 from scipy.io import savemat
 
-from energymap.data import h5ad, npy
-from energymap.data.download import data_folder
-from energymap.data.file import File
+from energymap.data.datasets.download import data_folder
+from energymap.data.readers import h5ad, npy
+from energymap.data.readers.file import File
 from energymap.errors import InputError
 from energymap.records import fingerprint
 

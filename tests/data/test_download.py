@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from energymap.data.download import Remote
+from energymap.data.datasets.download import Remote
 from energymap.errors import InputError
 
 BODY = b"digits" * 10_000

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from energymap.data.file import File
+from energymap.data.readers.file import File
 from energymap.errors import InputError
 
 PIXELS = np.random.default_rng(0).integers(0, 256, (6, 8), np.uint8)

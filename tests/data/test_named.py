@@ -11,12 +11,13 @@ import pytest
 from scipy.io import savemat
 
 from energymap.catalog import create
-from energymap.data import cifar10, npy
-from energymap.data.download import data_folder
-from energymap.data.dsprites import DSprites
-from energymap.data.mnist import MNIST
-from energymap.data.usps import USPS
-from energymap.data.yaleb import YaleB
+from energymap.data.datasets import cifar10
+from energymap.data.datasets.download import data_folder
+from energymap.data.datasets.dsprites import DSprites
+from energymap.data.datasets.mnist import MNIST
+from energymap.data.datasets.usps import USPS
+from energymap.data.datasets.yaleb import YaleB
+from energymap.data.readers import npy
 from energymap.errors import InputError
 from energymap.records import fingerprint
 

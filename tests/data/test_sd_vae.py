@@ -5,11 +5,11 @@ import pytest
 
 from energymap import records
 from energymap.context import Context
-from energymap.data import sd_vae
-from energymap.data.download import data_folder
-from energymap.data.dsprites import DSprites
-from energymap.data.latents import Latents
-from energymap.data.sd_vae import SDVAE
+from energymap.data.codecs import sd_vae
+from energymap.data.codecs.sd_vae import SDVAE
+from energymap.data.datasets.download import data_folder
+from energymap.data.datasets.dsprites import DSprites
+from energymap.data.datasets.latents import Latents
 from energymap.errors import InputError
 
 CONTEXT = Context()

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from energymap.data import loading, tables
-from energymap.data.file import File
+from energymap.data import loading
+from energymap.data.readers import tables
+from energymap.data.readers.file import File
 from energymap.errors import InputError
 from energymap.records import fingerprint
 

@@ -6,12 +6,12 @@ from scipy.stats import multivariate_normal
 from sklearn.neighbors import KernelDensity as ReferenceDensity
 
 from energymap.context import Context
-from energymap.data.spiral import Spiral
+from energymap.data.datasets.spiral import Spiral
 from energymap.energies.base import Cloud
 from energymap.energies.kde import KernelDensity
+from energymap.energies.kernels import KernelSum
 from energymap.energies.mixture import Mixture
 from energymap.errors import InputError
-from energymap.geometry.kernels import KernelSum
 
 
 def fit(model, points):

@@ -11,7 +11,7 @@ from energymap.data.dataset import Dataset
 from energymap.errors import InputError
 from energymap.evaluation.probes import Probes, graded
 from energymap.evaluation.projections import LPP, Eigenmaps
-from energymap.geometry.heat import Neighbours
+from energymap.neighbours.heat import Neighbours
 
 POINTS, RINGS = make_circles(200, noise=0.05, factor=0.4, random_state=0)
 SPLIT = np.array(["train"] * 150 + ["test"] * 50, dtype=object)

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from energymap.data.dsprites import DSprites
+from energymap.data.datasets.dsprites import DSprites
 from energymap.evaluation.sprites import ellipse_error, ellipses, path_scores
 
 REAL = Path(os.environ.get("ENERGYMAP_DATA", "")) / "dsprites" / "dsprites_random20000.npz"

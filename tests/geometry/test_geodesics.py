@@ -5,7 +5,7 @@ from torch.testing import assert_close
 
 from energymap import geodesics
 from energymap.context import Context
-from energymap.data.spiral import Spiral
+from energymap.data.datasets.spiral import Spiral
 from energymap.energies.base import Cloud
 from energymap.energies.mixture import Mixture
 from energymap.errors import InputError

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from energymap.pipeline.command import main
-from energymap.report.compare_runs import find_runs
+from energymap.pipeline.cli.command import main
+from energymap.report.compare.runs import find_runs
 
 OWN = Path(__file__).parent / "own"
 SMALL = {"dataset": "spiral", "route.anchors": "4", "refine.steps": "2", "logger": "none"}

@@ -6,8 +6,8 @@ from threading import Event
 
 import pytest
 
-from energymap.pipeline import sources
-from energymap.pipeline.cache import Cache
+from energymap.pipeline.cache import sources
+from energymap.pipeline.cache.store import Cache
 from energymap.stages import dual
 from energymap.stages.energy_map import STAGES
 
@@ -57,10 +57,10 @@ def test_an_edit_to_a_user_s_module_or_its_import_is_not_served_an_old_result(co
 @pytest.mark.parametrize(
     ("file", "stage"),
     [
-        ("training/matching.py", "train"),  # imported only within a function
+        ("training/eqm/loop.py", "train"),  # imported only within a function
         ("embedding/mds.py", "embed"),
         ("stages/assess.py", "evaluate"),
-        ("report/report.html.jinja", "report"),
+        ("report/page/report.html.jinja", "report"),
     ],
 )
 def test_an_edit_to_the_package_spares_an_energy_that_it_cannot_affect(
@@ -77,7 +77,7 @@ def test_an_edit_to_the_package_spares_an_energy_that_it_cannot_affect(
 @pytest.mark.parametrize("stage", [dual.train, dual.finetune])
 def test_a_stage_depends_on_what_it_imports_as_it_runs(monkeypatch, stage):
     before = sources.code_digest(stage, {})
-    read, edited = sources._read, sources.PACKAGE / "training/autoencoder_loop.py"
+    read, edited = sources._read, sources.PACKAGE / "training/autoencoder/loop.py"
     monkeypatch.setattr(sources, "_read", lambda path: read(path) + "!" * (path == edited))
     assert sources.code_digest(stage, {}) != before
 

@@ -10,11 +10,11 @@ import pytest
 import yaml
 
 from energymap import catalog
-from energymap.data.spiral import Spiral
-from energymap.geometry.landmarks import Landmarks
+from energymap.data.datasets.spiral import Spiral
 from energymap.geometry.newton import Newton
-from energymap.pipeline.command import main
-from energymap.pipeline.request import GROUPS
+from energymap.graph.landmarks import Landmarks
+from energymap.pipeline.cli.command import main
+from energymap.pipeline.config.request import GROUPS
 from energymap.stages.energy_map import STAGES, run_experiment
 from energymap.stages.fitted import FittedMap
 from energymap.stages.plan import Plan
@@ -65,8 +65,8 @@ def test_the_spiral_preset_applies_only_when_no_data_are_chosen(command):
 def test_every_option_composes_to_what_the_catalog_creates():
     from hydra.types import RunMode
 
-    from energymap.pipeline.launch import CONFIG, composer
-    from energymap.pipeline.schemas import build, resolve
+    from energymap.pipeline.cli.launch import CONFIG, composer
+    from energymap.pipeline.config.schemas import build, resolve
     from energymap.records import fingerprint
 
     options = {group: catalog.names(group) for group in ["dataset", *GROUPS]}

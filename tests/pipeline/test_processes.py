@@ -11,9 +11,9 @@ import torch.distributed as dist
 
 from energymap.context import Context
 from energymap.pipeline.crew import Crew
-from energymap.report.compare_runs import find_runs
+from energymap.report.compare.runs import find_runs
 from energymap.stages.fitted import FittedMap
-from energymap.training.context import Hardware
+from energymap.training.distributed.context import Hardware
 
 TWO = "trainer=cpu", "trainer.devices=2"
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 from joblib import cpu_count
 
-from energymap.report.compare_runs import find_runs
+from energymap.report.compare.runs import find_runs
 
 
 def test_a_sweep_over_later_stages_trains_once_and_repeats_from_the_cache(command, tally):

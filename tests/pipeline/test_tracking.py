@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from energymap.pipeline import dashboard
+from energymap.pipeline.tracking import dashboard
 
 ROOT = Path(__file__).parents[2]
 

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from energymap.errors import InputError
-from energymap.report.compare import group_runs, readable, summarise
-from energymap.report.compare_page import write_comparison
-from energymap.report.compare_runs import Run
+from energymap.report.compare.page import write_comparison
+from energymap.report.compare.runs import Run
+from energymap.report.compare.table import group_runs, readable, summarise
 
 
 def run(model, seed=0, score=1.0, status="finished", data="a", path="x.csv", **values):

@@ -11,14 +11,14 @@ import pytest
 
 from energymap.context import Context
 from energymap.data.dataset import Dataset
-from energymap.data.swiss_roll import SwissRoll
+from energymap.data.datasets.swiss_roll import SwissRoll
 from energymap.embedding.mds import ClassicalMds
 from energymap.energies.transformer import Transformer
-from energymap.geometry.landmarks import Landmarks
-from energymap.geometry.metric import Constant, energies
 from energymap.geometry.solver import Unrefined
-from energymap.report.page import write_page
-from energymap.report.page_words import meaning
+from energymap.graph.landmarks import Landmarks
+from energymap.metrics.forms import Constant, energies
+from energymap.report.page.words import meaning
+from energymap.report.page.write import write_page
 from energymap.stages import explore as exploring
 from energymap.stages.energy_map import run_experiment
 from energymap.stages.explore_faults import distance_error, false_neighbours

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import yaml
 
-from energymap.pipeline.command import main
+from energymap.pipeline.cli.command import main
 from energymap.stages.fitted import FittedMap
 
 ROOT = Path(__file__).parents[2]

@@ -21,9 +21,9 @@ from energymap.stages import dual, dual_peers
 from energymap.stages.outcome import write_outcome
 from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner
-from energymap.training import autoencoder_loop
-from energymap.training.autoencoder import Autoencoder, FineTuning
-from energymap.training.autoencoder_noise import blend, disturb
+from energymap.training.autoencoder import loop as autoencoder_loop
+from energymap.training.autoencoder.augmentation import blend, disturb
+from energymap.training.autoencoder.options import Autoencoder, FineTuning
 
 PIXELS, LABELS = (part[:300] for part in load_digits(return_X_y=True))
 SPLIT = np.array(["train"] * 220 + ["test"] * 80, dtype=object)

@@ -8,13 +8,13 @@ from PIL import Image
 from sklearn.datasets import load_wine, make_blobs
 
 from energymap import DualAutoencoder
-from energymap.data.file import File
+from energymap.data.readers.file import File
 from energymap.errors import InputError
 from energymap.evaluation.probes import Probes
 from energymap.stages import dual
 from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner
-from energymap.training.autoencoder import Autoencoder, FineTuning
+from energymap.training.autoencoder.options import Autoencoder, FineTuning
 
 POINTS, KINDS = make_blobs(120, 4, random_state=0)
 TABLE = pd.DataFrame(POINTS, columns=list("abcd")).assign(kind=KINDS)

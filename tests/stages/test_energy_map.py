@@ -5,13 +5,13 @@ from sklearn.manifold import Isomap
 from sklearn.metrics import roc_auc_score
 
 from energymap import EnergyMap
-from energymap.data.spiral import Spiral
-from energymap.data.swiss_roll import SwissRoll
+from energymap.data.datasets.spiral import Spiral
+from energymap.data.datasets.swiss_roll import SwissRoll
 from energymap.embedding.mds import ClassicalMds
 from energymap.energies.mixture import Mixture
 from energymap.evaluation.scores import recovery, unexplained
-from energymap.geometry.landmarks import Landmarks
-from energymap.geometry.metric import Constant, Density
+from energymap.graph.landmarks import Landmarks
+from energymap.metrics.forms import Constant, Density
 from energymap.stages.energy_map import run_experiment
 from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner

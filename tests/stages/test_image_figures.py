@@ -6,8 +6,8 @@ import pytest
 from energymap.context import Context
 from energymap.data.dataset import Dataset
 from energymap.embedding.mds import ClassicalMds
-from energymap.geometry.landmarks import Landmarks
 from energymap.geometry.newton import Newton
+from energymap.graph.landmarks import Landmarks
 from energymap.report import images
 from energymap.stages import image_figures
 from energymap.stages.energy_map import fit_map

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from energymap.training.context import Hardware, StageContext
+from energymap.training.distributed.context import Hardware, StageContext
 
 CPU = Hardware("cpu", precision="bf16-mixed", progress=False)
 

@@ -14,7 +14,7 @@ from energymap import catalog, records
 from energymap.context import Context
 from energymap.energies.base import Cloud
 from energymap.errors import InputError
-from energymap.training.eqm import MatchedMLP, MatchedTransformer
+from energymap.training.eqm.options import MatchedMLP, MatchedTransformer
 
 MLP = MatchedMLP(steps=800, width=64, depth=2, check_every=100)
 TRANSFORMER = MatchedTransformer(steps=400, width=16, depth=1, heads=2, learning_rate=1e-2)
@@ -104,7 +104,7 @@ def test_a_fit_leaves_no_trace(tmp_path, monkeypatch, capfd, caplog, recwarn):
             dict(os.environ),
         )
 
-    import energymap.training.matching  # noqa: F401
+    import energymap.training.eqm.loop  # noqa: F401
 
     monkeypatch.chdir(tmp_path)
     before, cloud = state(), blobs()

@@ -12,7 +12,7 @@ import torch
 from energymap.energies.kde import KernelDensity
 from energymap.geometry.geodesics import geodesics
 from energymap.geometry.newton import Newton
-from energymap.training.eqm import MatchedMLP
+from energymap.training.eqm.options import MatchedMLP
 
 
 def tally(name):

@@ -1,0 +1,1 @@
+"""Codecs: from rows to the points that are mapped, and back."""

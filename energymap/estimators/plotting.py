@@ -1,0 +1,7 @@
+"""The estimators' figures and report."""
+
+from energymap.estimators.base import Estimator
+
+
+class Plotting(Estimator):
+    pass

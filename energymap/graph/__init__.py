@@ -1,0 +1,1 @@
+"""The neighbour graph, and shortest routes through it."""

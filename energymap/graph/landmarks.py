@@ -1,0 +1,130 @@
+"""Which distances a map is made of, and how refined paths correct them.
+
+Graph routes give the distance from every landmark to every point. The routes between a few
+landmarks, the anchors, are then refined. Refinement shortens a route by a ratio that changes
+slowly with its ends, so every other distance takes the ratio of the anchors near its ends.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from energymap.embedding.surface import unflatness
+from energymap.errors import InputError, require_choice, require_count
+from energymap.graph.knn import Graph
+from energymap.graph.routes import Routes, find_routes, route_tables
+from energymap.neighbours.sampling import far_out, farthest, sample
+from energymap.records import Record
+
+_DEFAULT_CELLS = 1_000_000
+_FEWEST_LANDMARKS = 64
+MAX_CELLS = 200_000_000  # landmarks x points; three such tables of float64 are held
+MAX_LANDMARKS = 10_000  # their eigenproblem is dense
+MAX_ANCHORS = 1_000
+
+
+@dataclass(eq=False)
+class Routing(Record):
+    landmarks: np.ndarray  # (m,) rows of the graph's points
+    costs: np.ndarray  # (m, n) Riemannian lengths of the routes
+    distances: np.ndarray  # (m, n) their lengths as the map measures them
+    anchors: np.ndarray  # (a,) rows of `landmarks`
+    routes: Routes  # between anchors, in the order of np.triu_indices(a, 1)
+
+
+@dataclass(eq=False)
+class Landmarks(Record):
+    # None takes every point up to 1,000, then fewer as the points grow, down to 64.
+    landmarks: int | None = None
+    anchors: int = 24  # the routes between all pairs of these are refined
+    start: str = "graph"  # or straight: refinement starts from straight lines
+
+    def __post_init__(self) -> None:
+        if self.landmarks is not None:
+            require_count("route.landmarks", self.landmarks, 2)
+        require_count("route.anchors", self.anchors, 2)
+        require_choice("route.start", self.start, ("graph", "straight"))
+
+    def count(self, n: int) -> int:
+        """How many landmarks n points get. Refuses what cannot fit."""
+        anchors = min(self.anchors, n)
+        count = min(n, self.landmarks or max(_DEFAULT_CELLS // n, _FEWEST_LANDMARKS, anchors))
+        if count * n > MAX_CELLS or count > MAX_LANDMARKS:
+            raise InputError(
+                f"{count:,} landmarks among {n:,} points need {count * n:,} distances, "
+                f"{24 * count * n / 2**30:.1f} GiB. The limits are {MAX_LANDMARKS:,} landmarks "
+                f"and {MAX_CELLS:,} distances: ask for fewer landmarks."
+            )
+        if anchors > MAX_ANCHORS:
+            raise InputError(
+                f"{anchors:,} anchors mean {anchors * (anchors - 1) // 2:,} paths to refine. "
+                f"The limit is {MAX_ANCHORS:,} anchors."
+            )
+        return count
+
+    def route(self, graph: Graph, measure: str, seed: int) -> Routing:
+        n = len(graph.points)
+        fit = np.arange(n)
+        if measure == "surface":  # as a landmark, one far outlier would take an axis for itself
+            fit = fit[~far_out(graph.spacing())]
+        landmarks = sample(fit, self.count(n), seed)
+        costs, distances = route_tables(graph, landmarks, measure != "riemannian")
+        anchors = _spread(distances[:, landmarks], self.anchors, seed)
+        starts, ends = landmarks[anchors][np.stack(np.triu_indices(len(anchors), 1))]
+        return Routing(landmarks, costs, distances, anchors, find_routes(graph, starts, ends))
+
+
+@dataclass(eq=False)
+class Correction(Record):
+    anchors: np.ndarray  # (a,) rows of the landmarks
+    ratios: np.ndarray  # (m, a): refined over graph distance, from each landmark to each anchor
+
+    @classmethod
+    def fit(cls, routing: Routing, shrinkage: np.ndarray) -> "Correction":
+        """From the ratios (pairs,) of refined to graph distance between anchors."""
+        from_anchors = routing.distances[routing.anchors][:, routing.landmarks]
+        between = from_anchors[:, routing.anchors]
+        upper = np.triu_indices(len(between), 1)
+        ratios = np.zeros_like(between)
+        ratios[upper] = shrinkage
+        ratios += ratios.T
+        # Around one anchor, distances shrink as those to the nearest other anchors did.
+        np.fill_diagonal(between, np.inf)
+        np.fill_diagonal(ratios, (_nearness(between) * ratios).sum(axis=0))
+        return cls(routing.anchors, _nearness(from_anchors).T @ ratios)
+
+    @classmethod
+    def flattest(cls, routing: Routing, shrinkage: np.ndarray) -> "Correction | None":
+        """All of the correction, a part or none: whichever leaves the distances flattest.
+
+        A path can be no better than its energy, and a rough or blurred one misleads it.
+        """
+        some = sample(np.arange(len(routing.landmarks)), 150, 0)
+        before = routing.distances[:, routing.landmarks[some]]
+        options = [*(cls.fit(routing, shrinkage**power) for power in (1, 0.5, 0.25)), None]
+        return min(options, key=lambda option: unflatness(corrected(before, option)[some]))
+
+    def apply(self, distances: np.ndarray) -> np.ndarray:
+        """Correct graph distances (m, n), each column by itself."""
+        return distances * (self.ratios @ _nearness(distances[self.anchors]))
+
+
+def corrected(distances: np.ndarray, correction: Correction | None) -> np.ndarray:
+    return distances if correction is None else correction.apply(distances)
+
+
+def _nearness(distances: np.ndarray) -> np.ndarray:
+    """Shepard's weights of the anchors (a, n), which are exact at an anchor."""
+    with np.errstate(invalid="ignore"):
+        weights = np.nan_to_num(distances.min(axis=0) / distances, nan=1) ** 4
+    return weights / weights.sum(axis=0)
+
+
+def _spread(between: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """Farthest-point sampling among the landmarks."""
+    chosen = [int(np.random.default_rng(seed).integers(len(between)))]
+    gap = between[chosen[0]].copy()
+    while len(chosen) < min(count, len(between)):
+        chosen.append(farthest(gap))
+        np.minimum(gap, between[chosen[-1]], out=gap)
+    return np.array(chosen)

@@ -1,0 +1,23 @@
+"""From each stored format to the next. A migration rewrites a file's JSON tree and arrays."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+Arrays = dict[str, np.ndarray]
+
+
+def _from_format_1(tree: Any, arrays: Arrays) -> Any:
+    """Format 1 named the package's records by module."""
+    if isinstance(tree, list):
+        return [_from_format_1(item, arrays) for item in tree]
+    if not isinstance(tree, dict):
+        return tree
+    tree = {key: _from_format_1(item, arrays) for key, item in tree.items()}
+    if tree.keys() == {"record", "fields"} and str(tree["record"]).startswith("energymap."):
+        tree["record"] = tree["record"].rpartition(":")[2]
+    return tree
+
+
+MIGRATIONS: dict[int, Callable[[Any, Arrays], Any]] = {1: _from_format_1}

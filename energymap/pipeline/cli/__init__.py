@@ -1,0 +1,1 @@
+"""The `energymap` command and its tools."""

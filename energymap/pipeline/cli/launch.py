@@ -1,0 +1,163 @@
+"""Composes a command's config with Hydra, and starts its job or its sweep."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from unittest.mock import patch
+
+from hydra import version
+from hydra._internal.hydra import Hydra
+from hydra._internal.utils import create_config_search_path
+from hydra.core.config_search_path import SearchPathQuery
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.plugins import Plugins
+from hydra.errors import OverrideParseException
+from hydra.types import RunMode
+from omegaconf import DictConfig
+
+from energymap.errors import InputError
+from energymap.pipeline.config.schemas import SchemaSource, build, resolve
+
+CONFIG = "config"
+
+
+@contextmanager
+def composer(config_dir: Path | None = None) -> Iterator[Hydra]:
+    """Hydra over the built-in configs and the user's, whose folder may also hold their modules."""
+    version.setbase("1.3")
+    Plugins.instance().register(SchemaSource)
+    search_path = create_config_search_path("pkg://energymap.conf")
+    last = SearchPathQuery(provider="schema")  # Hydra's own store
+    search_path.prepend("dataclasses", f"{SchemaSource.scheme()}://", last)
+    extra, environment = [], {}
+    if config_dir:
+        _check_config_dir(config_dir)
+        extra = [str(config_dir.resolve())]
+        search_path.prepend("command-line", f"file://{extra[0]}", last)
+        inherited = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, [*inherited, *extra]))
+    with patch.object(sys, "path", sys.path + extra), patch.dict(os.environ, environment):
+        try:
+            yield Hydra.create_main_hydra2("energymap", search_path)
+        finally:
+            GlobalHydra.instance().clear()
+
+
+def _check_config_dir(folder: Path) -> None:
+    if not folder.is_dir():
+        raise InputError(f"--config-dir: there is no folder {folder}")
+    for path in folder.glob("*/*.yaml"):
+        if files("energymap.conf").joinpath(path.parent.name, path.name).is_file():
+            raise InputError(f"{path} has a built-in option's name and would be ignored: rename it")
+
+
+def keys(overrides: list[str]) -> list[str]:
+    return [item.key_or_group for item in OverridesParser.create().parse_overrides(overrides)]
+
+
+def literal(word: str) -> str:
+    """Quote a value that Hydra's grammar rejects, such as the path `données (2).csv`."""
+    try:
+        keys([word])
+    except OverrideParseException:
+        key, equals, value = word.partition("=")
+        if not equals:
+            way_out = (
+                f"to map it, use dataset.path={word}" if os.path.exists(word) else "see --help"
+            )
+            raise InputError(f"{word} is neither a command nor KEY=VALUE: {way_out}") from None
+        return f"{key}={quote(value)}"
+    return word
+
+
+def with_default_experiment(overrides: list[str]) -> list[str]:
+    """The paper's spiral, unless the user chose the data."""
+    given = dict(zip(keys(overrides), overrides, strict=True))
+    if os.path.isfile(value := given.get("dataset", "").partition("=")[2]):
+        raise InputError(f"dataset= takes a name. For a file: dataset=file dataset.path={value}")
+    if "dataset" in given or "experiment" in given:
+        return overrides
+    return ["dataset=file" if "dataset.path" in given else "experiment=spiral", *overrides]
+
+
+def launch(
+    hydra: Hydra, overrides: list[str], multirun: bool, expected_data: str | None = None
+) -> int:
+    """Run, and give the exit code."""
+    launched = time.time()
+    preview = hydra.compose_config(
+        CONFIG, overrides, RunMode.MULTIRUN, validate_sweep_overrides=False
+    )
+    if multirun or preview.hydra.mode == RunMode.MULTIRUN:
+        return _sweep(hydra, overrides, preview, launched, expected_data)
+    composed = hydra.compose_config(CONFIG, overrides, RunMode.RUN)
+    folder = Path(str(composed.hydra.run.dir))
+
+    from energymap.pipeline.config.request import Request
+    from energymap.pipeline.crew import follow_if_asked
+    from energymap.pipeline.job import Job, JobFailed
+
+    # Before any folder is made: a mistake leaves nothing behind, and neither does a follower.
+    config = resolve(composed)
+    build(config, "logger")
+    if follow_if_asked(Request.from_config(config).hardware):
+        return 0
+
+    def failed(task: DictConfig) -> bool:
+        try:
+            Job(launched, expected_data=expected_data)(task)
+        except JobFailed:  # reported already; Hydra would bury the cause under its own line
+            return True
+        return False
+
+    if hydra.run(CONFIG, failed, [*overrides, f"hydra.run.dir={quote(folder)}"]).return_value:
+        return 1
+    print(f"Results: {folder}")
+    return 0
+
+
+def _sweep(
+    hydra: Hydra, overrides: list[str], preview: DictConfig, launched: float, data: str | None
+) -> int:
+    from energymap.pipeline.cli.sweep_table import report_sweep
+    from energymap.pipeline.job import Job, JobFailed
+    from energymap.training.distributed.process_group import Place
+
+    if Place.from_environment().size > 1:
+        raise InputError(
+            "srun or torchrun would start this sweep once in each process. Start it once, with "
+            "hydra/launcher=submitit_slurm or trainer.devices=N."
+        )
+    folder = Path(str(preview.hydra.sweep.dir))  # its time stamp is pinned below
+    sweeper = preview.hydra.sweeper
+    extra = ["hydra.mode=MULTIRUN", f"hydra.sweep.dir={quote(folder)}"]
+    if "n_trials" in sweeper:
+        if preview.objective is None:
+            raise InputError("a search needs a score: add, say, objective=stress")
+        if "hydra.sweeper.max_failure_rate" not in keys(overrides):
+            extra.append("hydra.sweeper.max_failure_rate=1.0")
+    listed = [f"{key}={value}" for key, value in (sweeper.get("params") or {}).items()]
+    parsed = OverridesParser.create().parse_overrides([*listed, *overrides])
+    swept = {item.key_or_group: item.is_sweep_override() for item in parsed}
+    varied = tuple(key for key in swept if swept[key])
+    job = Job(launched, folder.resolve().name, varied, data)
+    try:
+        hydra.multirun(CONFIG, job, [*overrides, *extra])
+    except JobFailed:
+        pass  # all the jobs have run, and the table names those that failed
+    except ValueError as error:
+        if "No trials are completed" not in str(error):  # Optuna, when all its jobs failed
+            raise
+    finally:
+        failures = report_sweep(folder, launched, preview.objective)
+    return 1 if failures else 0
+
+
+def quote(path: Path | str) -> str:
+    return QuotedString(str(path), Quote.single).with_quotes()

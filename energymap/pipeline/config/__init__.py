@@ -1,0 +1,1 @@
+"""From Hydra's configs to validated settings."""

@@ -1,0 +1,88 @@
+"""A resolved config as validated settings."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from energymap.data.dataset import Source
+from energymap.errors import InputError, require_choice, require_count
+from energymap.evaluation.baselines import Baseline
+from energymap.evaluation.probes import Probes
+from energymap.pipeline.config.schemas import build, settings_class, target
+from energymap.pipeline.saved import reuse
+from energymap.stages import baseline, dual, dual_peers, energy_map
+from energymap.stages.outcome import Outcome
+from energymap.stages.plan import Plan
+from energymap.stages.runner import Runner
+from energymap.training.autoencoder.options import Autoencoder
+from energymap.training.distributed.context import Hardware
+
+GROUPS = [field.name for field in fields(Plan) if field.name != "seed"]
+
+
+@dataclass
+class Request:
+    source: Source
+    plan: Plan
+    hardware: Hardware
+    last: str | None  # the stage to stop after, if it is not the report
+    force: list[str]
+    sequence: Any  # the module of stages/ that runs it
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> "Request":
+        require_count("seed", config["seed"], minimum=0)
+        if config["seed"] >= 2**32:
+            raise InputError(f"seed must be below 2^32, not {config['seed']}")
+        for key in ("outputs", "cache", "saved"):
+            if not isinstance(config[key], str) and (key, config[key]) != ("saved", None):
+                raise InputError(f"{key} must be a folder's path, not {config[key]!r}")
+        source, hardware = build(config, "dataset"), build(config, "trainer")
+        hardware.device_type()
+        plan = Plan(**{group: build(config, group) for group in GROUPS}, seed=config["seed"])
+        sequence = _sequence(config)
+        if config["saved"] is not None:
+            if sequence is not energy_map:
+                raise InputError("saved= holds an energy, which this model has no use for")
+            plan = reuse(plan, Path(config["saved"]))
+
+        stages = sequence.STAGES
+        wanted = _names(config, "stages", stages)
+        last = max(wanted, key=stages.index, default="report")
+        force = _names(config, "force", ("all", *dict.fromkeys(energy_map.STAGES + stages)))
+        return cls(
+            source,
+            plan,
+            hardware,
+            last=None if last == "report" else last,
+            force=list(stages) if "all" in force else force,
+            sequence=sequence,
+        )
+
+    def run(self, runner: Runner) -> Outcome:
+        return self.sequence.run_experiment(self.source, self.plan, runner)
+
+
+def settings_in_effect(config: dict[str, Any]) -> dict[str, Any]:
+    """The part of the config that the result depends on."""
+    used = GROUPS
+    if config["saved"] is not None:
+        used = ["saved", *(group for group in GROUPS if group not in ("model", "encode"))]
+    elif (sequence := _sequence(config)) is not energy_map:
+        used = list(sequence.GROUPS)
+    return {key: config.get(key) for key in ("dataset", *used, "seed")}
+
+
+def _sequence(config: dict[str, Any]) -> Any:
+    model, scoring = (settings_class(target(config, group)) for group in ("model", "evaluate"))
+    if issubclass(model, Baseline):
+        return dual_peers if issubclass(scoring, Probes) else baseline
+    return dual if issubclass(model, Autoencoder) else energy_map
+
+
+def _names(config: dict[str, Any], key: str, choices: tuple[str, ...]) -> list[str]:
+    value = config[key]
+    names = [] if value is None else value if isinstance(value, list) else [value]
+    for name in names:
+        require_choice(f"each of {key}", name, choices)
+    return names

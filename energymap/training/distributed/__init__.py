@@ -1,0 +1,1 @@
+"""Running a stage on several devices."""

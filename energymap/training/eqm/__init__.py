@@ -1,0 +1,1 @@
+"""Learning an energy by equilibrium matching."""
