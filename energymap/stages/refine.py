@@ -6,14 +6,12 @@ from math import isqrt
 import numpy as np
 
 from energymap.context import Context
-from energymap.embedding.surface import laid_lengths
 from energymap.geometry.geodesics import batches
 from energymap.geometry.solver import Solver, Unrefined
 from energymap.graph.knn import Graph
 from energymap.graph.routes import Routes, route_lengths
 from energymap.metrics.length import Metric
 from energymap.neighbours.polylines import plain_lengths, resample
-from energymap.neighbours.search import Index
 from energymap.records import Record
 
 _SHOWN = 32  # the paths among this many anchors are kept, for figures and the report
@@ -45,16 +43,12 @@ def refine(
     solve, blocks = batches(solver, metric, context.tensor(graph.points), nodes, known)
     anchors = isqrt(2 * len(nodes)) + 1
     shown = np.flatnonzero(np.triu_indices(anchors, 1)[1] < _SHOWN)
-    index = Index(graph.points) if measure == "surface" else None
 
     def work(batch: int) -> list[np.ndarray]:
         paths, lengths, converged = solve(blocks[batch])
         distances = lengths if measure == "riemannian" else plain_lengths(paths)
         kept = resample(paths[context.tensor(np.isin(blocks[batch], shown))], _WAYPOINTS)
-        found = [x.cpu().numpy() for x in (distances, lengths, converged, kept)]
-        if index is not None:
-            found[0] = laid_lengths(resample(paths, _WAYPOINTS).cpu().numpy(), index)
-        return found
+        return [x.cpu().numpy() for x in (distances, lengths, converged, kept)]
 
     parts = zip(*context.map(work, len(blocks), "geodesics"), strict=True)
     distances, lengths, converged, paths = map(np.concatenate, parts)
