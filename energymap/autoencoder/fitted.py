@@ -70,6 +70,7 @@ class FittedAutoencoder(Record):
     settings: Record  # with which it was trained
     seed: int
     feature_names: list[str] = field(default_factory=list)
+    preparation: Any = None  # as in Dataset
 
     @property
     def n_features(self) -> int:

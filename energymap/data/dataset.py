@@ -1,6 +1,6 @@
 """The record that every data source returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -21,8 +21,28 @@ class Dataset(Record):
     curve: np.ndarray | None = None  # (m, D): the noise-free curve, if the rows came from one
     unit: float = 1.0  # what one unit of the curve's own formula became on normalising
     notes: list[str] = field(default_factory=list)  # shown to the user, such as the columns used
-    feature_names: list[str] = field(default_factory=list)  # of a table's feature columns
-    preparation: Any = None  # the record that turned a table's columns into `features`
+    feature_names: list[str] = field(default_factory=list)  # of the columns of `features`
+    preparation: Any = None  # the `Preparation` that turned a user's file into `features`
+    # A table's feature columns (n,) before scaling, filling and encoding, if any of that was done.
+    inputs: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def given(self) -> dict[str, np.ndarray]:
+        """A table's feature columns as the user gave them: numbers with NaN for gaps, or text."""
+        if self.inputs or self.shape is not None or not isinstance(self.features, np.ndarray):
+            return self.inputs
+        return dict(zip(self.feature_names, self.features.T, strict=False))
+
+    def prepared_on(self, rows: np.ndarray) -> "Dataset":
+        """With the scales, fill values and categories taken from these rows alone."""
+        if not self.inputs:
+            return self
+        preparation = self.preparation.refit({k: v[rows] for k, v in self.inputs.items()})
+        return replace(
+            self,
+            features=preparation.encode(self.inputs),
+            feature_names=preparation.feature_names,
+            preparation=preparation,
+        )
 
     def unlabelled(self) -> "Dataset":
         """Only what encoding reads, so that labels and notes stay out of its cache key."""

@@ -6,8 +6,10 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 
 from energymap.errors import InputError
 from energymap.neighbours import sampling
@@ -23,6 +25,15 @@ def require_fits(rows: int, width: int, way_out: str = "Take fewer with dataset.
             f"{rows:,} rows of {width:,} values are over the limit of {MAX_VALUES:,} values, "
             f"which is {MAX_VALUES // width:,} such rows. {way_out}."
         )
+
+
+def dense(rows: Any) -> np.ndarray:
+    """A sparse matrix as an array, for the methods that need one."""
+    if not issparse(rows):
+        return rows
+    count, width = rows.shape[0], rows.shape[-1]
+    require_fits(count, width, "This method needs dense rows, so take fewer rows or columns")
+    return rows.toarray()
 
 
 def sample(count: int, subset: int | None, seed: int) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from energymap.data.dataset import Dataset
-from energymap.data.readers.roles import listing
+from energymap.data.names import listing
 from energymap.errors import InputError
 
 _PARTS = {

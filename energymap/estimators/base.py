@@ -44,7 +44,22 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return seed
 
     def _rows(self, X: Any, reset: bool = False) -> np.ndarray:
+        """Finite rows. A model from a run's folder prepares them as the run did its file's."""
+        if not reset and self._preparation is not None:
+            return finite(check_array(self._preparation.apply(plain(X)), **_FLOATS))
         return finite(validate_data(self, plain(X), reset=reset, **_FLOATS))
+
+    def _as_given(self, rows: np.ndarray) -> np.ndarray:
+        """The inverse of `_rows`, for decoded rows (..., features)."""
+        if self._preparation is None:
+            return rows
+        flat = self._preparation.undo(rows.reshape(-1, rows.shape[-1]))
+        return flat.reshape(*rows.shape[:-1], -1)
+
+    @property
+    def _preparation(self) -> Any:
+        fitted = getattr(self, "map_", None) or getattr(self, "autoencoder_", None)
+        return fitted and fitted.preparation
 
     def _coordinates(self, Z: Any) -> np.ndarray:
         Z = check_array(plain(Z), dtype=np.float64)

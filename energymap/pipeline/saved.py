@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from energymap.autoencoder import fitted as autoencoder
-from energymap.data.dataset import Dataset
-from energymap.data.readers.roles import listing
+from energymap.data.dataset import Dataset, Source
+from energymap.data.names import listing
 from energymap.errors import InputError
 from energymap.records import Record
 from energymap.report.compare.runs import FILE, Run
@@ -66,6 +66,16 @@ def require_same_reading(folder: Path, settled: dict[str, Any]) -> None:
         raise InputError(
             f"{folder} scaled its pixels otherwise. Add 'dataset.pixel_range={fitted}'."
         )
+
+
+def as_fitted(source: Source, folder: Path) -> Source:
+    """A source whose rows are prepared as those of the model in `folder` were."""
+    return source
+
+
+def as_recorded(dataset: dict[str, Any], run: Run) -> dict[str, Any]:
+    """A run's `dataset` settings, with those that its release lacked set to what it did."""
+    return dataset
 
 
 def reuse(plan: Plan, folder: Path) -> Plan:

@@ -12,14 +12,18 @@ from energymap.records import replacing
 
 
 def write_embedding(path: Path, embedding: np.ndarray, columns: dict[str, np.ndarray]) -> None:
-    table = pd.DataFrame(embedding, columns=[f"z{i + 1}" for i in range(embedding.shape[1])])
+    """As Parquet, with text exactly as it is, or else as CSV that is safe in a spreadsheet."""
+    exact = path.suffix.lower() == ".parquet"
+    table: dict[str, Any] = {f"z{i + 1}": axis for i, axis in enumerate(embedding.T)}
     for name, column in columns.items():
-        heading = as_text(name)
+        heading = name if exact else as_text(name)
         while heading in table:
             heading += "_input"
-        table[heading] = column if column.dtype.kind in "fiub" else list(map(as_text, column))
+        as_is = exact or column.dtype.kind in "fiub"
+        table[heading] = column if as_is else list(map(as_text, column))
     with replacing(path) as partial:
-        table.to_csv(partial, index=False)
+        frame = pd.DataFrame(table)
+        (frame.to_parquet if exact else frame.to_csv)(partial, index=False)
 
 
 def as_text(cell: Any) -> Any:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from energymap.data.loading import reading, require_fits
-from energymap.data.readers import roles
+from energymap.data.names import find, listing
 from energymap.data.readers.content import Content, FileOptions
 from energymap.data.readers.npy import read_header, read_rows
 from energymap.errors import InputError
@@ -52,7 +52,7 @@ def read_npz(path: Path, options: FileOptions, seed: int) -> Content:
         shapes = {name: h.shape for name, h in headers.items() if name not in pickled}
         content = gather(shapes, read, options.array, options, seed)
     if pickled:
-        content.notes.append(f"Did not open the pickled arrays: {roles.listing(pickled)}.")
+        content.notes.append(f"Did not open the pickled arrays: {listing(pickled)}.")
     return content
 
 
@@ -126,12 +126,12 @@ def gather(
 
 def _choose(shapes: dict[str, Shape], chosen: str | None, options: FileOptions) -> str:
     if chosen is not None:
-        return roles.find("array", chosen, list(shapes))
+        return find("array", chosen, list(shapes))
     truth = {pattern.rstrip("*").casefold() for pattern in options.truth}
     wide = [n for n, shape in shapes.items() if prod(shape[1:]) > 1 and n.casefold() not in truth]
     if len(candidates := wide or list(shapes)) == 1:
         return candidates[0]
     if not candidates:
         raise InputError(f"{options.path} holds no array of numbers (a pickle is never opened)")
-    found = roles.listing([f"{name} {shapes[name]}" for name in candidates])
+    found = listing([f"{name} {shapes[name]}" for name in candidates])
     raise InputError(f"{options.path} holds several arrays: {found}. Set dataset.array=NAME.")

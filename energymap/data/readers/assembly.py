@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from energymap.data.loading import sample_notes
+from energymap.data.names import find, find_all, listing, unique_names
 from energymap.data.readers import roles
 from energymap.data.readers.arrays import read_mat, read_npy, read_npz
 from energymap.data.readers.content import Content, FileDataset, FileOptions
@@ -32,9 +33,9 @@ def assemble(options: FileOptions, seed: int) -> FileDataset:
     own = list(content.table)
     table = content.table if options.annotations is None else _annotated(content, options, seed)
     names, notes = list(table), content.notes + sample_notes(content.rows, content.count)
-    label = None if options.label is None else roles.find("label", options.label, names)
-    truth = roles.find_all("truth", options.truth, names)
-    dropped = roles.find_all("drop", options.drop, names)
+    label = None if options.label is None else find("label", options.label, names)
+    truth = find_all("truth", options.truth, names)
+    dropped = find_all("drop", options.drop, names)
 
     used: list[str] = []
     if (array := content.array) is None:
@@ -59,7 +60,7 @@ def assemble(options: FileOptions, seed: int) -> FileDataset:
             columns[label] = _text(table[label])
         notes.append(f"{gaps.sum():,} row(s) have no {label}, first row {gaps.idxmax()}.")
     if len(content.rows) < content.count:
-        columns[roles.unique_names([*columns, "input_row"])[-1]] = content.rows
+        columns[unique_names([*columns, "input_row"])[-1]] = content.rows
     dataset = FileDataset(features, columns, label, truth, shape, notes=notes)
     return replace(dataset, feature_names=used or content.feature_names, settled=content.settled)
 
@@ -95,7 +96,7 @@ def _annotated(content: Content, options: FileOptions, seed: int) -> pd.DataFram
     else:
         raise InputError(f"{side.path} has {len(extra):,} rows, and the data has {content.count:,}")
     table = pd.concat([content.table, extra.iloc[rows].set_axis(content.table.index)], axis=1)
-    return table.set_axis(roles.unique_names(table), axis=1)
+    return table.set_axis(unique_names(table), axis=1)
 
 
 def _match(keys: pd.Series, extra: pd.DataFrame, path: str | None) -> np.ndarray:
@@ -115,7 +116,7 @@ def _feature_columns(
         aside = roles.set_aside(table, free, labelled=options.label is not None)
         used = [name for name in free if name not in aside]
         if reasons := [f"{name} ({aside[name]})" for name in free if name in aside]:
-            notes.append(f"Not features: {roles.listing(reasons)}. dataset.features overrides.")
+            notes.append(f"Not features: {listing(reasons)}. dataset.features overrides.")
         if options.label is None and "label" not in aside.values():
             notes += [
                 f"{name} is a feature. If it is a label, set dataset.label={name}."
@@ -123,17 +124,17 @@ def _feature_columns(
                 if name.removeprefix("column").isdigit() and roles.is_categorical(table[name])
             ]
     else:
-        chosen = roles.find_all("features", options.features, list(table))
-        named = roles.find_all("features", [n for n in options.features if "*" not in n], chosen)
+        chosen = find_all("features", options.features, list(table))
+        named = find_all("features", [n for n in options.features if "*" not in n], chosen)
         if clash := [name for name in named if name not in free]:
             raise InputError(f"{clash[0]} is in dataset.features, and in label, truth or drop too")
         used = [name for name in chosen if name in free]
     if not used:
         raise InputError(
-            f"{options.path} has no feature column of numbers among: {roles.listing(list(table))}. "
+            f"{options.path} has no feature column of numbers among: {listing(list(table))}. "
             "Name them with dataset.features, or check dataset.separator and dataset.decimal."
         )
-    notes.append(f"Features ({len(used):,}): {roles.listing(used)}.")
+    notes.append(f"Features ({len(used):,}): {listing(used)}.")
     return used
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from energymap.data.loading import reading
-from energymap.data.readers import roles
+from energymap.data.names import find, listing, unique_names
 from energymap.data.readers.content import Content, FileOptions
 from energymap.errors import InputError
 
@@ -29,7 +29,7 @@ def read_h5ad(path: Path, options: FileOptions, seed: int) -> Content:
         names = [name for name in ("X", "raw/X", *inner) if name in file and _shape(file[name])]
         # Like Scanpy, start from the principal components where there are some.
         name = options.array or ("obsm/X_pca" if "obsm/X_pca" in names else "X")
-        name = roles.find("array", f"obsm/{name}" if f"obsm/{name}" in names else name, names)
+        name = find("array", f"obsm/{name}" if f"obsm/{name}" in names else name, names)
         count, width = _shape(file[name])
         rows = options.pick(count, width, seed)
         array = _matrix(file[name], rows)
@@ -40,8 +40,8 @@ def read_h5ad(path: Path, options: FileOptions, seed: int) -> Content:
             None if name.startswith("obsm/") else file.get("raw/var" if name == "raw/X" else "var")
         )
         genes = [] if var is None else list(map(str, _column(var[var.attrs["_index"]])))
-    table.columns = roles.unique_names("cell" if key == "_index" else key for key in table)
-    notes = [f"Features: {name}, of shape {count, width}. dataset.array: {roles.listing(names)}."]
+    table.columns = unique_names("cell" if key == "_index" else key for key in table)
+    notes = [f"Features: {name}, of shape {count, width}. dataset.array: {listing(names)}."]
     if options.log_counts and not name.startswith("obsm/") and _are_counts(array):
         array = array.astype(np.float32, copy=False)
         array *= _COUNTS_PER_CELL / array.sum(axis=1, keepdims=True).clip(min=1)

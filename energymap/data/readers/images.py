@@ -11,8 +11,8 @@ from PIL import Image, ImageOps
 from tqdm.auto import tqdm
 
 from energymap.data.loading import reading
+from energymap.data.names import listing
 from energymap.data.readers.content import Content, FileOptions
-from energymap.data.readers.roles import listing
 from energymap.data.splits import part_named
 from energymap.errors import InputError
 

@@ -1,14 +1,10 @@
 """Which of a table's columns are features, and which are identifiers, labels or text."""
 
-import re
-from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
-from fnmatch import fnmatchcase
-
 import numpy as np
 import pandas as pd
 
-from energymap.data.readers.cells import CODE, is_number, is_word
+from energymap.data.cells import CODE, is_number, is_word
+from energymap.data.names import key, words
 from energymap.errors import InputError
 
 MAX_CLASSES = 200
@@ -22,53 +18,8 @@ _LABEL_NAMES = _LABEL_WORDS | {
 }
 
 
-def _key(name: str) -> str:
-    return " ".join(name.split()).casefold()
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
-
-
 def names_a_non_feature(name: str) -> bool:
-    return " ".join(_words(name)) in _ID_NAMES | _LABEL_NAMES
-
-
-def unique_names(names: Iterable[object]) -> list[str]:
-    unique: dict[str, None] = {}
-    for given in names:
-        name, copy = str(given).strip(), 1
-        while name in unique:
-            copy += 1
-            name = f"{str(given).strip()} ({copy})"
-        unique[name] = None
-    return list(unique)
-
-
-def listing(names: Sequence[str], most: int = 12) -> str:
-    if len(names) > most:
-        names = [*names[: most - 4], "...", *names[-4:]]
-    return ", ".join(names) or "none"
-
-
-def find(setting: str, wanted: str, names: Sequence[str]) -> str:
-    """The one name that `wanted` means, whatever its case and spaces."""
-    found = [wanted] if wanted in names else [n for n in names if _key(n) == _key(wanted)]
-    if len(found) == 1:
-        return found[0]
-    if found:
-        raise InputError(f"dataset.{setting}={wanted} may mean {' or '.join(found)}: spell it so")
-    close = "".join(f" Did you mean {name}?" for name in get_close_matches(wanted, names, 1))
-    raise InputError(f"dataset.{setting}: there is no {wanted} among: {listing(names)}.{close}")
-
-
-def find_all(setting: str, patterns: Iterable[str], names: Sequence[str]) -> list[str]:
-    found: list[str] = []
-    for pattern in patterns:
-        wild = "*" in pattern and pattern not in names
-        matches = [name for name in names if wild and fnmatchcase(_key(name), _key(pattern))]
-        found += matches or [find(setting, pattern, names)]
-    return list(dict.fromkeys(found))
+    return " ".join(words(name)) in _ID_NAMES | _LABEL_NAMES
 
 
 def holds_numbers(column: pd.Series) -> bool:
@@ -86,21 +37,21 @@ def set_aside(table: pd.DataFrame, candidates: list[str], labelled: bool) -> dic
     whole = {name for name in numeric if is_whole(table[name])}
     reasons = dict.fromkeys(sorted(set(candidates) - set(numeric)), "text")
     for name in numeric:
-        words = _words(name)
-        ends = {words[0], words[-1]} if words and name in whole else set()
-        if " ".join(words) in _ID_NAMES or ends & _ID_WORDS or name.endswith("(index)"):
+        parts = words(name)
+        ends = {parts[0], parts[-1]} if parts and name in whole else set()
+        if " ".join(parts) in _ID_NAMES or ends & _ID_WORDS or name.endswith("(index)"):
             reasons[name] = "identifier"
-        elif " ".join(words) in _LABEL_NAMES or ends & _LABEL_WORDS:
+        elif " ".join(parts) in _LABEL_NAMES or ends & _LABEL_WORDS:
             reasons[name] = "label"
 
     # Where the name says nothing, the values may: a counter, or whole numbers at one end of a
     # table of fractions.
     rest = [name for name in numeric if name not in reasons]
-    keys = {_key(name) for name in table}
+    keys = {key(name) for name in table}
     unlabelled = not labelled and "label" not in reasons.values()
     for name in (name for name in rest if name in whole):
         values, others = table[name], len(rest) - 1
-        if len(values) < 5 or others < 2 or ("x" in keys and _key(name) in ("x", "y", "z")):
+        if len(values) < 5 or others < 2 or ("x" in keys and key(name) in ("x", "y", "z")):
             continue
         ordered = values.is_monotonic_increasing
         alone = not whole.intersection(rest[1:-1]) and not whole.issuperset(rest)
@@ -109,17 +60,17 @@ def set_aside(table: pd.DataFrame, candidates: list[str], labelled: bool) -> dic
         if values.is_unique:
             if values.max() - values.min() == len(values) - 1 or (first and (ordered or alone)):
                 reasons[name] = "identifier"
-        elif unlabelled and is_categorical(values) and (_key(name) == "y" or stands_out):
+        elif unlabelled and is_categorical(values) and (key(name) == "y" or stands_out):
             reasons[name] = "label"
     return reasons
 
 
 def guess_label(table: pd.DataFrame, candidates: list[str]) -> str | None:
     """The first column of classes that is named like one, or else the first of them."""
-    classes = [name for name in candidates if is_categorical(table[name], _key(name) == "label")]
+    classes = [name for name in candidates if is_categorical(table[name], key(name) == "label")]
     names = _LABEL_NAMES - {"batch", "fold", "split"} | {"y"}
-    named = [n for n in classes if " ".join(_words(n)) in names or _LABEL_WORDS & set(_words(n))]
-    return next(iter(named + sorted(classes, key=lambda name: _key(name) == "split")), None)
+    named = [n for n in classes if " ".join(words(n)) in names or _LABEL_WORDS & set(words(n))]
+    return next(iter(named + sorted(classes, key=lambda name: key(name) == "split")), None)
 
 
 def is_whole(column: pd.Series) -> bool:

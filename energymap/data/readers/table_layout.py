@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-from energymap.data.readers.cells import is_number, is_word
+from energymap.data.cells import is_number, is_word
 from energymap.data.readers.roles import names_a_non_feature
 from energymap.errors import InputError
 

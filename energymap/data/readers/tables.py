@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from energymap.data.cells import CODE, find_decimal, parse_numbers
 from energymap.data.loading import reading, require_fits
-from energymap.data.readers.cells import CODE, find_decimal, parse_numbers
+from energymap.data.names import unique_names
 from energymap.data.readers.content import Content, FileOptions
-from energymap.data.readers.roles import unique_names
 from energymap.data.readers.table_layout import find_layout, find_separator, split, usual_width
 from energymap.errors import InputError
 

@@ -1,0 +1,54 @@
+"""The names of columns, arrays and sheets: matching what a user typed, and listing them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+
+from energymap.errors import InputError
+
+
+def key(name: str) -> str:
+    """Equal for names that differ only in case and spaces."""
+    return " ".join(name.split()).casefold()
+
+
+def words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
+def unique_names(names: Iterable[object]) -> list[str]:
+    unique: dict[str, None] = {}
+    for given in names:
+        name, copy = str(given).strip(), 1
+        while name in unique:
+            copy += 1
+            name = f"{str(given).strip()} ({copy})"
+        unique[name] = None
+    return list(unique)
+
+
+def listing(names: Sequence[str], most: int = 12) -> str:
+    if len(names) > most:
+        names = [*names[: most - 4], "...", *names[-4:]]
+    return ", ".join(names) or "none"
+
+
+def find(setting: str, wanted: str, names: Sequence[str]) -> str:
+    """The one name that `wanted` means, whatever its case and spaces."""
+    found = [wanted] if wanted in names else [n for n in names if key(n) == key(wanted)]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InputError(f"dataset.{setting}={wanted} may mean {' or '.join(found)}: spell it so")
+    close = "".join(f" Did you mean {name}?" for name in get_close_matches(wanted, names, 1))
+    raise InputError(f"dataset.{setting}: there is no {wanted} among: {listing(names)}.{close}")
+
+
+def find_all(setting: str, patterns: Iterable[str], names: Sequence[str]) -> list[str]:
+    found: list[str] = []
+    for pattern in patterns:
+        wild = "*" in pattern and pattern not in names
+        matches = [name for name in names if wild and fnmatchcase(key(name), key(pattern))]
+        found += matches or [find(setting, pattern, names)]
+    return list(dict.fromkeys(found))
