@@ -3,7 +3,8 @@ BIN := .venv/bin
 # A subset of dSprites that spares the download, if there is one.
 GRID := $(wildcard $(ENERGYMAP_DATA)/dsprites/dsprites_grid46080.npz)
 
-.PHONY: help run test lint bench bench-geodesics bench-network bench-quality bench-scale tables gpu-check
+.PHONY: help run test lint tables gpu-check
+.PHONY: bench bench-ablation bench-geodesics bench-network bench-paths bench-quality bench-real bench-scale
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
@@ -25,7 +26,7 @@ lint: .venv/installed ## Check style, types and import layers
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: bench-geodesics bench-quality bench-scale bench-network ## All four of the benchmarks below
+bench: bench-quality bench-real bench-scale bench-ablation bench-paths bench-geodesics bench-network ## All the benchmarks below
 
 .venv/peers: .venv/installed
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[bench]'
@@ -41,6 +42,15 @@ bench-network: .venv/peers ## The same on a trained energy
 
 bench-quality: .venv/peers ## How true the maps are, beside the peers'
 	$(BIN)/python scripts/bench_quality.py
+
+bench-real: .venv/peers ## The same on real data sets
+	$(BIN)/python scripts/bench_real.py
+
+bench-ablation: .venv/peers ## What each step of the method adds
+	$(BIN)/python scripts/bench_ablation.py
+
+bench-paths: .venv/peers ## Paths and pseudotime, beside graph routes and scanpy
+	$(BIN)/python scripts/bench_paths.py
 
 bench-scale: .venv/peers ## Time and memory, up to a million points
 	$(BIN)/python scripts/bench_scale.py

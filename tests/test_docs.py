@@ -18,6 +18,7 @@ from scipy.io import savemat
 
 from energymap.pipeline.cli import launch, tools
 from energymap.pipeline.cli.command import main
+from energymap.pipeline.config.composer import CONFIG, keys
 from energymap.pipeline.config.request import Request
 from energymap.pipeline.config.schemas import build, resolve
 
@@ -91,7 +92,7 @@ def checked_jobs(hydra, overrides):
     ]
     jobs = list(product(*choices))
     for job in jobs[:: len(jobs) // 4 + 1]:
-        composed = hydra.compose_config(launch.CONFIG, list(job), RunMode.RUN)
+        composed = hydra.compose_config(CONFIG, list(job), RunMode.RUN)
         config = resolve(composed)
         build(config, "logger")
         build(config, "trainer")
@@ -124,7 +125,7 @@ def test_commands_run_or_at_least_compose(text, monkeypatch):
         small = [
             f"{key}={value}"
             for key, value in SMALL.items()
-            if key not in launch.keys(overrides)
+            if key not in keys(overrides)
             and all(OmegaConf.select(job, key, default=()) != () for job in jobs)
         ]
         return really_launch(hydra, [*overrides, *small, "logger=none"], *rest)

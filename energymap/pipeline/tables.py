@@ -8,20 +8,16 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import torch
 import yaml
 from filelock import FileLock, Timeout
-from hydra._internal.hydra import Hydra
-from hydra.types import RunMode
 
 from energymap.errors import InputError
 from energymap.pipeline.cli import launch
 from energymap.pipeline.cli.messages import short_message
-from energymap.pipeline.config.request import settings_in_effect
-from energymap.pipeline.config.schemas import resolve
-from energymap.records import fingerprint
+from energymap.pipeline.config.composer import Hydra, compose, composer, quote
+from energymap.pipeline.table_keys import key, record_defaults
 from energymap.report import tables
 from energymap.report.compare.runs import Run
 from energymap.report.tables import Cell, Result
@@ -45,7 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not sources:
         parser.error(f"there are no tables under {arguments.experiments}")
     try:
-        with launch.composer() as hydra:
+        with composer() as hydra:
             return _Tables(hydra, arguments).make(sources)
     except Exception as error:
         if not (message := short_message(error)):
@@ -86,15 +82,15 @@ class _Tables:
         """Run the cell's missing seeds, and count those that fail."""
         arguments = self.arguments
         cell.overrides += arguments.overrides
-        config = self.compose(cell)
+        config = compose(cell.overrides)
         if arguments.quick:
             cell.seeds = cell.seeds[:1]
             cell.overrides.append(f"dataset.subset={QUICK_ROWS}")
             if "finetune" in config["model"]:
                 epochs = int(config["model"]["epochs"] != 0)
                 cell.overrides += [f"model.epochs={epochs}", "model.finetune.epochs=1"]
-            config = self.compose(cell)
-        cell.key = key(config)
+            config = compose(cell.overrides)
+        cell.key = key(config, folder)
         failures = 0
         for seed in [] if arguments.no_run else cell.seeds:
             if not re.search(arguments.only, title := f"{cell.data}: {cell.method}: {seed}"):
@@ -106,17 +102,16 @@ class _Tables:
                 if arguments.scratch or (cell.key, seed) not in tables.read_results(folder):
                     print(title, flush=True)
                     if result := self.run(cell, seed, runs):
-                        tables.add_result(folder, result, FileLock(arguments.out / "results.lock"))
+                        with FileLock(arguments.out / "results.lock") as lock:
+                            record_defaults(config, folder)
+                            tables.add_result(folder, result, lock)
                     failures += result is None
         return failures
-
-    def compose(self, cell: Cell) -> dict[str, Any]:
-        return resolve(self.hydra.compose_config(launch.CONFIG, cell.overrides, RunMode.RUN))
 
     def run(self, cell: Cell, seed: int, folder: Path) -> Result | None:
         words = [*cell.overrides, f"seed={seed}", "stages=[evaluate]"]
         words += [
-            f"hydra.run.dir={launch.quote(folder)}",
+            f"hydra.run.dir={quote(folder)}",
             *["force=[all]"] * self.arguments.scratch,
         ]
         started = time.process_time()
@@ -136,12 +131,6 @@ class _Tables:
         }
         scores = {name: score and round(score, 5) for name, score in run.scores.items()}
         return Result(cell.data, cell.method, seed, cell.key, scores, round(seconds, 1), machine)
-
-
-def key(config: dict[str, Any]) -> str:
-    """Changes with any setting that the result depends on, the seed aside, but not with code."""
-    settings = settings_in_effect(config | {"seed": 0})
-    return fingerprint(yaml.safe_dump(settings, sort_keys=True))[:12]
 
 
 def _processor() -> str:

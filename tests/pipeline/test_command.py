@@ -22,7 +22,7 @@ from energymap.stages.runner import Runner
 
 
 def coordinates(path):
-    return pd.read_csv(path).filter(regex=r"^z\d").to_numpy()
+    return pd.read_csv(path, float_precision="round_trip").filter(regex=r"^z\d").to_numpy()
 
 
 def test_a_run_gives_the_plain_runner_s_map_and_needs_no_cache_afterwards(command):
@@ -58,26 +58,24 @@ def test_the_spiral_preset_applies_only_when_no_data_are_chosen(command):
     assert shown("seed=1")["model"] == shown()["model"]
     assert shown("dataset.path=a.csv") == shown("dataset=file", "dataset.path=a.csv")
     general = shown("dataset=usps")
-    assert general["model"]["_target_"].endswith("KernelDensity")
+    assert general["model"]["_target_"] == type(Plan().model).__name__
     assert general["embed"]["n_components"] == 2
 
 
 def test_every_option_composes_to_what_the_catalog_creates():
-    from hydra.types import RunMode
-
-    from energymap.pipeline.cli.launch import CONFIG, composer
-    from energymap.pipeline.config.schemas import build, resolve
+    from energymap.pipeline.config.composer import compose, composer
+    from energymap.pipeline.config.schemas import build
     from energymap.records import fingerprint
 
     options = {group: catalog.names(group) for group in ["dataset", *GROUPS]}
-    with composer() as hydra:
+    with composer():
         for turn in range(max(map(len, options.values()))):
             chosen = {group: names[turn % len(names)] for group, names in options.items()}
             words = [f"{group}={name}" for group, name in chosen.items()]
-            config = resolve(hydra.compose_config(CONFIG, words, RunMode.RUN))
+            config = compose(words)
             for group, name in chosen.items():
                 assert build(config, group).__class__ is catalog.create(group, name).__class__
-        defaults = resolve(hydra.compose_config(CONFIG, [], RunMode.RUN))
+        defaults = compose([])
     for group in GROUPS:
         assert fingerprint(build(defaults, group)) == fingerprint(getattr(Plan(), group))
 
@@ -139,6 +137,19 @@ def test_an_option_named_like_a_built_in_one_is_refused(command):
     Path("mine/model").mkdir(parents=True)
     Path("mine/model/kde.yaml").write_text("bandwidth: 3\n")
     assert "rename it" in command("--config-dir", "mine").err
+
+
+def test_an_option_may_name_a_built_in_class_by_its_released_module(command):
+    Path("mine/metric").mkdir(parents=True)
+    Path("mine/metric/old.yaml").write_text(
+        "defaults: [/schema@_here_: energymap.geometry.metric.Affine]\n"
+    )
+
+    def shown(name):
+        return command.exactly("-cd", "mine", f"metric={name}", "-c", "job", "-p", "metric").out
+
+    assert shown("old") == shown("affine")
+    assert "_target_: Affine" in shown("old")
 
 
 def test_a_run_overwrites_nothing_but_an_earlier_run_s_files(command):

@@ -1,6 +1,9 @@
 import json
 import shutil
+import sys
+from dataclasses import make_dataclass
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -9,6 +12,9 @@ import yaml
 from sklearn.datasets import load_digits
 
 from energymap.pipeline import tables
+from energymap.pipeline.config.composer import compose, composer
+from energymap.pipeline.table_keys import key, record_defaults
+from energymap.records import Record
 from energymap.report.tables import read_results, read_sweep
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
@@ -84,6 +90,24 @@ def test_changed_settings_leave_the_stored_tables_alone(folder, capsys):
     assert make(changed, capsys, "--only", "co: 0", "dataset.subset=60")[1]["seeds"].sum() == 1
     assert "with dataset.subset=60" in (changed / "table.md").read_text(encoding="utf-8")
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+def test_a_key_changes_with_a_default_but_not_with_a_new_setting(tmp_path, monkeypatch):
+    def config(**defaults):
+        fields = [(name, int, value) for name, value in defaults.items()]
+        module.Own = make_dataclass("Own", fields, bases=(Record,), eq=False)
+        return base | {"model": {"_target_": "own.Own", **defaults}}
+
+    monkeypatch.setitem(sys.modules, "own", module := ModuleType("own"))
+    with composer():
+        base = compose([])
+    record_defaults(config(width=1), tmp_path)
+    stored = key(config(width=1), tmp_path)
+    assert key(config(width=2), tmp_path) != stored
+    newer = config(width=1, depth=3)
+    assert key(newer, tmp_path) == stored
+    newer["model"]["depth"] = 4
+    assert key(newer, tmp_path) != stored
 
 
 def test_the_stored_rows_belong_to_todays_settings(tmp_path):

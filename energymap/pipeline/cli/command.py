@@ -84,12 +84,13 @@ def _groups() -> str:
 def _run(arguments: Namespace) -> int:
     with importing():
         from energymap.pipeline.cli import launch
+        from energymap.pipeline.config.composer import CONFIG, composer
 
         if not arguments.cfg:
             import_module("energymap.pipeline.job")
 
     own = list(map(launch.literal, arguments.overrides))
-    with launch.composer(arguments.config_dir) as hydra:
+    with composer(arguments.config_dir) as hydra:
         if arguments.repeat:
             from energymap.pipeline.cli.repeat import overrides_to_repeat
 
@@ -98,6 +99,6 @@ def _run(arguments: Namespace) -> int:
             overrides, data = launch.with_default_experiment(own), None
         if arguments.cfg:
             shown = arguments.cfg, arguments.package, arguments.resolve
-            hydra.show_cfg(launch.CONFIG, overrides, *shown)
+            hydra.show_cfg(CONFIG, overrides, *shown)
             return 0
         return launch.launch(hydra, overrides, arguments.multirun, data)

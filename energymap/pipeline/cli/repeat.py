@@ -6,7 +6,7 @@ import yaml
 from hydra.core.config_store import ConfigStore
 
 from energymap.catalog import SCHEMA
-from energymap.pipeline.cli.launch import keys, quote
+from energymap.pipeline.config.composer import keys, quote
 from energymap.pipeline.config.schemas import TARGET
 from energymap.report.compare.runs import CONFIG_FILE, Run
 

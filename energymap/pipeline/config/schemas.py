@@ -14,14 +14,12 @@ from omegaconf.errors import (
 )
 
 from energymap.errors import InputError
-from energymap.records import Record
+from energymap.records import Record, record_class, stored_name
 
 TARGET = "_target_"
 
 
 class SchemaSource(StructuredConfigSource):
-    """Stores `schema/a.b.Class` when a YAML file first names it, so only what runs is imported."""
-
     @staticmethod
     def scheme() -> str:
         return "dataclass"
@@ -29,16 +27,27 @@ class SchemaSource(StructuredConfigSource):
     def is_config(self, config_path: str) -> bool:
         group, _, name = config_path.removesuffix(".yaml").rpartition("/")
         if group == "schema" and not super().is_config(config_path):
-            node = OmegaConf.structured(settings_class(name))
-            with open_dict(node):
-                node[TARGET] = name
-            self.store.store(name, node, group)
-        return False  # Hydra's own source, next on the search path, serves it
+            self.store.store(name, schema(name), group)
+        return False
+
+
+def schema(name: str) -> DictConfig:
+    """A settings class's defaults, under a name that still holds when our modules move."""
+    kind = settings_class(name)
+    node = OmegaConf.structured(kind)
+    with open_dict(node):
+        node[TARGET] = stored_name(kind) if kind.__module__.startswith("energymap.") else name
+    return node
 
 
 def settings_class(name: str) -> type[Record]:
+    """`name` is a user's `module.Class`, or one of ours: alone, or in any module it has been in."""
+    home, _, last = name.replace(":", ".").rpartition(".")
+    ours = home.split(".")[0] in ("", "energymap")
     try:
-        found = resolve_name(name)
+        found = record_class(last) if ours else resolve_name(name)
+    except InputError:
+        raise InputError(f"energymap has no settings class {last}") from None
     except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"cannot import the settings class {name}: {error}") from error
     if not (isinstance(found, type) and issubclass(found, Record)):
@@ -58,10 +67,10 @@ def target(config: dict[str, Any], group: str) -> str:
 
 def build(config: dict[str, Any], group: str) -> Any:
     """The validated settings that a resolved config holds for one group."""
-    schema = OmegaConf.structured(settings_class(target(config, group)))
+    defaults = OmegaConf.structured(settings_class(target(config, group)))
     values = {key: value for key, value in config[group].items() if key != TARGET}
     try:
-        return OmegaConf.to_object(OmegaConf.merge(schema, values))
+        return OmegaConf.to_object(OmegaConf.merge(defaults, values))
     except OmegaConfBaseException as error:
         raise InputError(f"{group}: {explain(error)}") from error
 
