@@ -1,20 +1,19 @@
-"""How true a map is. No score forms an n x n array: large inputs are sampled."""
+"""How true a map is. Scores that compare all pairs of rows do so in a sample."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import spearmanr
-from sklearn.manifold import trustworthiness
-from sklearn.metrics import euclidean_distances
 
-from energymap.data.codecs.pca import DISTANCES, unit_rows
+from energymap.data.codecs.rows import DISTANCES, SparseRows, compared_rows
 from energymap.data.dataset import Dataset
 from energymap.errors import InputError, require_choice, require_count
+from energymap.neighbours.blocks import Rows
 from energymap.neighbours.sampling import sample
 from energymap.neighbours.search import Index
 from energymap.records import Record
 
 _TRIPLETS = 50_000
+_COLUMN_BITS = 14  # enough to number the largest sample's rows
 
 
 @dataclass(eq=False)
@@ -42,13 +41,11 @@ class Scoring(Record):
         rows = sample(np.arange(len(embedding)), self.sample, seed)
         k = min(self.n_neighbors, (len(rows) - 1) // 2)
         if k > 0:
-            features = dataset.features[rows]
-            if self.distance and self.distance != "euclidean":
-                features = unit_rows(features, self.distance)
-            features = features - features.mean(axis=0, dtype=float)
-            scores["trustworthiness"] = trustworthiness(features, embedding[rows], n_neighbors=k)
-            scores["continuity"] = trustworthiness(embedding[rows], features, n_neighbors=k)
-            scores["triplet_accuracy"] = triplet_accuracy(features, embedding[rows], seed)
+            before = _distance_keys(dataset.features[rows], self.distance or "euclidean")
+            after = _distance_keys(embedding[rows], "euclidean")
+            scores["trustworthiness"] = _trustworthiness(before, after, k)
+            scores["continuity"] = _trustworthiness(after, before, k)
+            scores["triplet_accuracy"] = _triplet_accuracy(before, after, seed)
         classed = np.flatnonzero(has_class(dataset))
         if (k := min(k, (len(classed) - 1) // 2)) > 0:
             labels = dataset.columns[str(dataset.label)][classed]
@@ -68,7 +65,7 @@ def is_categorical(column: np.ndarray) -> bool:
 def has_class(dataset: Dataset) -> np.ndarray:
     """For each row, whether its label is a class: it is neither missing nor a measurement."""
     if not dataset.label or not is_categorical(labels := dataset.columns[dataset.label]):
-        return np.zeros(len(dataset.features), dtype=bool)
+        return np.zeros(dataset.features.shape[0], dtype=bool)
     return np.isfinite(labels) if labels.dtype.kind in "fiu" else labels.astype(str) != ""
 
 
@@ -81,6 +78,8 @@ def recovery(embedding: np.ndarray, truth: np.ndarray) -> dict[str, float]:
     truth = truth[:, varies]
     scores = {"unexplained": unexplained(embedding, truth)}
     if truth.shape[1] == 1 and np.ptp(embedding[:, 0]) > 0:
+        from scipy.stats import spearmanr  # slow to import, and rarely needed
+
         scores["spearman"] = abs(spearmanr(embedding[:, 0], truth[:, 0]).statistic)
     return scores
 
@@ -103,15 +102,52 @@ def knn_accuracy(embedding: np.ndarray, labels: np.ndarray, rows: np.ndarray, k:
     return float(np.mean(votes[np.arange(len(rows)), support.argmax(axis=1)] == codes[rows]))
 
 
-def triplet_accuracy(features: np.ndarray, embedding: np.ndarray, seed: int) -> float:
-    """The share of random triplets in which the map agrees on which of two rows is nearer."""
-    anchor, a, b = np.random.default_rng(seed).integers(len(features), size=(3, _TRIPLETS))
-    before, after = (euclidean_distances(points) for points in (features, embedding))
-    return float(
-        np.mean((before[anchor, a] < before[anchor, b]) == (after[anchor, a] < after[anchor, b]))
-    )
-
-
 def stress(distances: np.ndarray, mapped: np.ndarray) -> float:
     """Kruskal's stress-1 of the map's distances against the geodesic ones."""
     return float(np.linalg.norm(mapped - distances) / np.linalg.norm(distances))
+
+
+def _distance_keys(rows: Rows, distance: str) -> np.ndarray:
+    """Integers (n, n) that rank as the rows' distances do, with each row first in its own line.
+
+    Non-negative doubles sort as their bits do. The last bits are replaced by the column, so no
+    two keys in a line tie, and ranks can be counted without sorting.
+    """
+    compared = compared_rows(rows, distance)
+    if isinstance(compared, SparseRows):
+        squares = compared.gram()
+    else:
+        centred = compared - compared.mean(axis=0, dtype=np.float64)
+        squares = centred @ centred.T
+    lengths = squares.diagonal().copy()
+    squares *= -2
+    squares += lengths
+    squares += lengths[:, None]
+    keys = np.abs(squares, out=squares).view(np.int64)
+    keys += 1 << (_COLUMN_BITS - 1)  # to nearest, so that whole distances tie despite rounding
+    keys &= -1 << _COLUMN_BITS
+    keys |= np.arange(len(keys))
+    np.fill_diagonal(keys, -1)
+    return keys
+
+
+def _trustworthiness(judge: np.ndarray, judged: np.ndarray, k: int) -> float:
+    """Venna and Kaski's: 1 less the scaled excess of rank, by `judge`, of `judged`'s neighbours."""
+    n, excess = len(judge), 0
+    for start in range(0, n, 32):  # these lines stay in the processor's cache
+        lines = judge[start : start + 32]
+        nearest = np.sort(np.partition(judged[start : start + 32], k)[:, : k + 1])[:, 1:]
+        keys = np.take_along_axis(lines, nearest & ((1 << _COLUMN_BITS) - 1), axis=1)
+        ranks = (lines[:, None, :] < keys[:, :, None]).sum(axis=2, dtype=np.int16)
+        excess += int((ranks - k).clip(0).sum())
+    return 1 - 2 * excess / (n * k * (2 * n - 3 * k - 1))
+
+
+def _triplet_accuracy(before: np.ndarray, after: np.ndarray, seed: int) -> float:
+    """The share of random triplets in which the map agrees on which of two rows is nearer."""
+    anchor, a, b = np.random.default_rng(seed).integers(len(before), size=(3, _TRIPLETS))
+    nearer = [
+        keys[anchor, a] >> _COLUMN_BITS < keys[anchor, b] >> _COLUMN_BITS
+        for keys in (before, after)
+    ]
+    return float(np.mean(nearer[0] == nearer[1]))

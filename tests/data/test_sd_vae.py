@@ -56,7 +56,6 @@ def test_latents_stand_in_without_diffusers(tmp_path, monkeypatch):
     assert len(Latents(path, unrotated=False).load(0).features) == 6
     codec = SDVAE().fit(data.features, data.shape)
     np.testing.assert_array_equal(codec.encode(data.features, CONTEXT), LATENTS[::2].reshape(3, -1))
-    assert not codec.can_decode
     with pytest.raises(InputError, match="needs diffusers"):
         codec.decode(data.features, CONTEXT)
 

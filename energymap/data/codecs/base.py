@@ -3,14 +3,21 @@
 from typing import Protocol
 
 import numpy as np
+from scipy.sparse import issparse
 
 from energymap.context import Context
+from energymap.data.loading import require_fits
+from energymap.neighbours.blocks import Rows, float_type
 
 
 class Codec(Protocol):
-    """A record that takes rows (n, F) to points (n, D) and back, each row by itself."""
+    """A record that takes rows (n, F) to points (n, D) and back, each row by itself.
 
-    def encode(self, rows: np.ndarray, context: Context) -> np.ndarray: ...
+    It may also offer `residuals(rows, context)`, set `has_decoder` to False, and set
+    `takes_sparse` to be given CSR rows as they are. Its settings may set that too.
+    """
+
+    def encode(self, rows: Rows, context: Context) -> np.ndarray: ...
 
     def decode(self, points: np.ndarray, context: Context) -> np.ndarray: ...
 
@@ -21,4 +28,30 @@ class Codec(Protocol):
 class Encoding(Protocol):
     """Settings that fit a codec to rows (n, F), which are images where `shape` is given."""
 
-    def fit(self, rows: np.ndarray, shape: tuple[int, ...] | None) -> Codec: ...
+    def fit(self, rows: Rows, shape: tuple[int, ...] | None) -> Codec: ...
+
+
+def readable(reader: Codec | Encoding, rows: Rows) -> Rows:
+    """The rows, made dense unless the codec or its settings take sparse ones."""
+    if not issparse(rows) or getattr(reader, "takes_sparse", False):
+        return rows
+    way_out = "This encoding makes sparse rows dense, and encode=pca does not"
+    require_fits(rows.shape[0], rows.shape[1], way_out)
+    return rows.toarray()
+
+
+def encode(codec: Codec, rows: Rows, context: Context) -> np.ndarray:
+    """`codec.encode` for rows that may be sparse, whatever the codec."""
+    return codec.encode(readable(codec, rows), context)
+
+
+def residuals(codec: Codec, rows: Rows, context: Context) -> np.ndarray:
+    """(n,) the length of what encoding loses, in the points' units: 0 if nothing, or unknown."""
+    if hasattr(codec, "residuals"):
+        return codec.residuals(readable(codec, rows), context)
+    return np.zeros(rows.shape[0], float_type(rows))
+
+
+def has_decoder(codec: Codec) -> bool:
+    """False where points cannot be turned back into rows, so that `decode` raises InputError."""
+    return getattr(codec, "has_decoder", True)

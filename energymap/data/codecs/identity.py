@@ -5,16 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from energymap.context import Context
+from energymap.data.codecs.base import readable
+from energymap.neighbours.blocks import Rows, float_type
 from energymap.records import Record
 
 
 @dataclass(eq=False)
 class Identity(Record):
-    def fit(self, rows: np.ndarray, shape: tuple[int, ...] | None) -> "Identity":
+    def fit(self, rows: Rows, shape: tuple[int, ...] | None) -> "Identity":
         return self
 
-    def encode(self, rows: np.ndarray, context: Context) -> np.ndarray:
-        return rows.astype(np.float64)
+    def encode(self, rows: Rows, context: Context) -> np.ndarray:
+        # The points may be the rows themselves, which torch must be able to wrap.
+        return np.require(readable(self, rows), float_type(rows), ["C", "W", "E"])
 
     def decode(self, points: np.ndarray, context: Context) -> np.ndarray:
         return points

@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
-from importlib.util import find_spec
 from math import ceil, prod
 from typing import Any
 
@@ -60,10 +59,6 @@ class LatentCodec(Record):
     vae: SDVAE
     image_shape: tuple[int, ...]  # (channels, height, width) of a row that `decode` returns
     latent_shape: tuple[int, ...]
-
-    @property
-    def can_decode(self) -> bool:
-        return find_spec("diffusers") is not None
 
     def point_shape(self, row_shape: tuple[int, ...] | None) -> tuple[int, ...]:
         return self.latent_shape

@@ -1,0 +1,39 @@
+"""The work of the `encode` stage: from a data set's rows to distinct points."""
+
+import numpy as np
+
+from energymap.context import Context
+from energymap.data.codecs.base import Codec, Encoding, encode, readable
+from energymap.data.codecs.identity import Identity
+from energymap.data.codecs.pca import Directions, Pca, Projection
+from energymap.errors import InputError
+from energymap.neighbours.blocks import Rows, by_blocks
+from energymap.neighbours.distinct import distinct_rows
+
+
+def encode_distinct(
+    encoding: Encoding, rows: Rows, shape: tuple[int, ...] | None, context: Context
+) -> tuple[Codec, np.ndarray, np.ndarray]:
+    """The fitted codec, the distinct points (m, D), and each row's point (n,).
+
+    Rows are fitted and encoded in the order of `distinct_rows`, so a shuffle changes no point.
+    """
+    first, copy_of = distinct_rows(rows)
+    if len(first) < 2:
+        found = "there is 1 sample" if len(copy_of) == 1 else f"all {len(copy_of)} rows are equal"
+        raise InputError(f"a map needs at least two different rows, and {found}")
+    codec: Codec
+    if isinstance(encoding, Pca):
+        codec = encoding.fit(rows, shape, first)
+    else:
+        codec = encoding.fit(readable(encoding, rows[first]), shape)
+    if isinstance(codec, Identity):
+        return codec, codec.encode(rows[first], context), copy_of
+    if isinstance(codec, Projection | Directions):
+        points = by_blocks(lambda block: codec.encode(block, context), rows, first)
+    else:
+        points = encode(codec, rows[first], context)
+    kept, point_of = distinct_rows(points)  # rows that differ may still encode alike
+    if len(kept) < 2:
+        raise InputError("a map needs at least two different rows, and these all encode alike")
+    return codec, points[kept], point_of[copy_of]
