@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
+from sklearn.manifold import trustworthiness
 from sklearn.model_selection import LeaveOneOut, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -35,3 +36,21 @@ def test_a_faithful_map_scores_1_and_a_shuffled_one_a_half():
 def test_a_folded_map_is_less_trustworthy_than_continuous():
     scores = Scoring().score(Dataset(POINTS), np.abs(POINTS), 0)
     assert scores["trustworthiness"] < scores["continuity"] - 0.05
+
+
+@pytest.mark.parametrize("distance", ["euclidean", "cosine", "correlation"])
+def test_trustworthiness_and_continuity_are_scikit_learns(distance):
+    rows = np.random.default_rng(0).normal(size=(150, 6))
+    scores = Scoring(distance=distance).score(Dataset(rows), rows[:, :2], 0)
+    expected = trustworthiness(rows, rows[:, :2], n_neighbors=10, metric=distance)
+    assert scores["trustworthiness"] == pytest.approx(expected, abs=1e-12)
+    if distance == "euclidean":
+        expected = trustworthiness(rows[:, :2], rows, n_neighbors=10)
+        assert scores["continuity"] == pytest.approx(expected, abs=1e-12)
+
+
+def test_ties_neither_flatter_a_collapsed_map_nor_harm_a_true_one():
+    collapsed = Scoring().score(Dataset(POINTS), np.zeros((200, 2)), 0)
+    assert max(collapsed.values()) < 0.56
+    grid = np.indices((12, 12)).reshape(2, -1).T.astype(float)
+    assert min(Scoring().score(Dataset(grid), 3 * grid, 0).values()) == 1
