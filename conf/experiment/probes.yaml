@@ -2,6 +2,7 @@
 # A baseline under the autoencoder's protocol, with a code as wide as the dual model's.
 defaults:
   - override /dataset: usps
+  - override /encode: identity
   - override /model: pca
   - override /evaluate: probes
 

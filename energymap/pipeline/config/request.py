@@ -7,10 +7,9 @@ from typing import Any
 from energymap.data.dataset import Source
 from energymap.errors import InputError, require_choice, require_count
 from energymap.evaluation.baselines import Baseline
-from energymap.evaluation.probes import Probes
 from energymap.pipeline.config.schemas import build, settings_class, target
 from energymap.pipeline.saved import reuse
-from energymap.stages import baseline, dual, dual_peers, energy_map
+from energymap.stages import baseline, dual, energy_map
 from energymap.stages.outcome import Outcome
 from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner
@@ -18,6 +17,7 @@ from energymap.training.autoencoder.options import Autoencoder
 from energymap.training.distributed.context import Hardware
 
 GROUPS = [field.name for field in fields(Plan) if field.name != "seed"]
+REPEATED = "__repeated"  # ends the name of an option that holds a run's recorded values
 
 
 @dataclass
@@ -70,13 +70,15 @@ def settings_in_effect(config: dict[str, Any]) -> dict[str, Any]:
         used = ["saved", *(group for group in GROUPS if group not in ("model", "encode"))]
     elif (sequence := _sequence(config)) is not energy_map:
         used = list(sequence.GROUPS)
+        if sequence is baseline:
+            config = config | {"embed": {"n_components": config["embed"]["n_components"]}}
     return {key: config.get(key) for key in ("dataset", *used, "seed")}
 
 
 def _sequence(config: dict[str, Any]) -> Any:
-    model, scoring = (settings_class(target(config, group)) for group in ("model", "evaluate"))
+    model = settings_class(target(config, "model"))
     if issubclass(model, Baseline):
-        return dual_peers if issubclass(scoring, Probes) else baseline
+        return baseline
     return dual if issubclass(model, Autoencoder) else energy_map
 
 

@@ -1,0 +1,3 @@
+# Baseline: PaCMAP, from the baselines extra.
+defaults:
+  - /schema@_here_: energymap.evaluation.baselines.PaCMAP
