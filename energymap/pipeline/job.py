@@ -17,10 +17,10 @@ from energymap.errors import InputError
 from energymap.pipeline import crew, results
 from energymap.pipeline.cache.runner import CachingRunner, Stopped
 from energymap.pipeline.cache.store import Cache
-from energymap.pipeline.cli.messages import job_log, short_message
 from energymap.pipeline.cli.repeat import REPEATED
 from energymap.pipeline.config.request import GROUPS, Request, settings_in_effect
 from energymap.pipeline.config.schemas import build, resolve
+from energymap.pipeline.messages import job_log, short_message
 from energymap.pipeline.saved import require_same_columns, require_same_reading
 from energymap.pipeline.tracking import provenance
 from energymap.pipeline.tracking.loggers import Tracker

@@ -15,8 +15,8 @@ from filelock import FileLock, Timeout
 
 from energymap.errors import InputError
 from energymap.pipeline.cli import launch
-from energymap.pipeline.cli.messages import short_message
 from energymap.pipeline.config.composer import Hydra, compose, composer, quote
+from energymap.pipeline.messages import short_message
 from energymap.pipeline.table_keys import key, record_defaults
 from energymap.report import tables
 from energymap.report.compare.runs import Run

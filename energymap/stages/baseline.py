@@ -28,8 +28,9 @@ def run_experiment(source: Source, plan: Plan, run: Runner) -> Outcome:
     seen = dataset.unlabelled()
     held_out = np.zeros(seen.features.shape[0], dtype=bool)
     if isinstance(plan.evaluate, Probes):
-        held_out = ~np.isin(np.arange(len(held_out)), plan.evaluate.divide(dataset, seed).train)
-        seen = replace(seen, features=seen.features[~held_out])
+        train = plan.evaluate.divide(dataset, seed).train
+        dataset, held_out = dataset.prepared_on(train), ~np.isin(np.arange(len(held_out)), train)
+        seen = replace(seen, features=dataset.features[train])
     embedding = run(
         "embed",
         embed,

@@ -35,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = tools.PARSERS[name]() if name in tools.PARSERS else _parser(repeat=bool(name))
     arguments = parser.parse_intermixed_args(words)
 
-    from energymap.pipeline.cli.messages import short_message
+    from energymap.pipeline.messages import short_message
     from energymap.training.distributed.signals import Interrupted, interruptible
 
     try:

@@ -1,64 +1,17 @@
 """Composes a command's config with Hydra, and starts its job or its sweep."""
 
 import os
-import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib.resources import files
 from pathlib import Path
-from unittest.mock import patch
 
-from hydra import version
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import create_config_search_path
-from hydra.core.config_search_path import SearchPathQuery
-from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
-from hydra.core.plugins import Plugins
 from hydra.errors import OverrideParseException
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from energymap.errors import InputError
-from energymap.pipeline.config.schemas import SchemaSource, build, resolve
-
-CONFIG = "config"
-
-
-@contextmanager
-def composer(config_dir: Path | None = None) -> Iterator[Hydra]:
-    """Hydra over the built-in configs and the user's, whose folder may also hold their modules."""
-    version.setbase("1.3")
-    Plugins.instance().register(SchemaSource)
-    search_path = create_config_search_path("pkg://energymap.conf")
-    last = SearchPathQuery(provider="schema")  # Hydra's own store
-    search_path.prepend("dataclasses", f"{SchemaSource.scheme()}://", last)
-    extra, environment = [], {}
-    if config_dir:
-        _check_config_dir(config_dir)
-        extra = [str(config_dir.resolve())]
-        search_path.prepend("command-line", f"file://{extra[0]}", last)
-        inherited = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-        environment["PYTHONPATH"] = os.pathsep.join(filter(None, [*inherited, *extra]))
-    with patch.object(sys, "path", sys.path + extra), patch.dict(os.environ, environment):
-        try:
-            yield Hydra.create_main_hydra2("energymap", search_path)
-        finally:
-            GlobalHydra.instance().clear()
-
-
-def _check_config_dir(folder: Path) -> None:
-    if not folder.is_dir():
-        raise InputError(f"--config-dir: there is no folder {folder}")
-    for path in folder.glob("*/*.yaml"):
-        if files("energymap.conf").joinpath(path.parent.name, path.name).is_file():
-            raise InputError(f"{path} has a built-in option's name and would be ignored: rename it")
-
-
-def keys(overrides: list[str]) -> list[str]:
-    return [item.key_or_group for item in OverridesParser.create().parse_overrides(overrides)]
+from energymap.pipeline.config.composer import CONFIG, Hydra, composer, keys, quote  # noqa: F401
+from energymap.pipeline.config.schemas import build, resolve
 
 
 def literal(word: str) -> str:
@@ -157,7 +110,3 @@ def _sweep(
     finally:
         failures = report_sweep(folder, launched, preview.objective)
     return 1 if failures else 0
-
-
-def quote(path: Path | str) -> str:
-    return QuotedString(str(path), Quote.single).with_quotes()

@@ -8,7 +8,7 @@ from energymap.data.dataset import Source
 from energymap.errors import InputError, require_choice, require_count
 from energymap.evaluation.baselines import Baseline
 from energymap.pipeline.config.schemas import build, settings_class, target
-from energymap.pipeline.saved import reuse
+from energymap.pipeline.saved import as_fitted, reuse
 from energymap.stages import baseline, dual, energy_map
 from energymap.stages.outcome import Outcome
 from energymap.stages.plan import Plan
@@ -17,7 +17,6 @@ from energymap.training.autoencoder.options import Autoencoder
 from energymap.training.distributed.context import Hardware
 
 GROUPS = [field.name for field in fields(Plan) if field.name != "seed"]
-REPEATED = "__repeated"  # ends the name of an option that holds a run's recorded values
 
 
 @dataclass
@@ -45,6 +44,7 @@ class Request:
             if sequence is not energy_map:
                 raise InputError("saved= holds an energy, which this model has no use for")
             plan = reuse(plan, Path(config["saved"]))
+            source = as_fitted(source, Path(config["saved"]))
 
         stages = sequence.STAGES
         wanted = _names(config, "stages", stages)

@@ -1,15 +1,16 @@
 """The `logger` group: one W&B run for each job, or none."""
 
+import glob
 import logging
-import os
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
+from energymap.environment import environment_variables
 from energymap.errors import InputError, require_choice, require_count
 from energymap.records import Record
 
@@ -43,7 +44,7 @@ class Wandb(Record):
     entity: str | None = None
     group: str | None = None  # by default, the name of the sweep's folder
     table_rows: int = 10_000  # of embedding.csv, evenly spaced; 0 logs no table
-    log_model: bool = False  # model/ as an artifact; it contains rows of the data
+    log_model: bool = False  # model/, which contains rows of the data
 
     def __post_init__(self) -> None:
         require_choice("logger.mode", self.mode, ["offline", "online"])
@@ -56,10 +57,10 @@ class Wandb(Record):
         environment = {
             "WANDB_MODE": self.mode,
             "WANDB_ERROR_REPORTING": "false",
-            # Tables wait here to be synced, so the folder is all that `wandb sync` needs.
+            # Where artifacts are staged, in place of the home folder.
             "WANDB_DATA_DIR": str(folder / "wandb"),
         }
-        with patch.dict(os.environ, environment):
+        with environment_variables(environment):
             import wandb
 
             try:
@@ -106,9 +107,12 @@ class WandbTracker(Tracker):
         self.run.log(dict(values))
 
     def publish(self, folder: Path) -> None:
+        """Offline, nothing is an artifact: those are staged at absolute paths, so a sync would
+        lose them once the folder had moved."""
         import pandas as pd
         import wandb
 
+        offline = self.settings.mode == "offline"
         figures = sorted(folder.glob("figures/*.png"))
         media: dict[str, Any] = {f"figures/{p.stem}": wandb.Image(str(p)) for p in figures}
         if rows := min(self.settings.table_rows, wandb.Table.MAX_ARTIFACT_ROWS):
@@ -116,6 +120,13 @@ class WandbTracker(Tracker):
             # W&B checks each cell's type: ten times faster in plain rows, where none may be None.
             cells = table.iloc[:: -(-len(table) // rows)].itertuples(index=False, name=None)
             media["embedding"] = wandb.Table(list(table), list(cells), optional=False)
+            if offline:  # a table that is one of the run's files already gets no artifact
+                media["embedding"].bind_to_run(self.run, "embedding", self.run.step)
         self.run.log(media)
-        if self.settings.log_model and (folder / "model").is_dir():
-            self.run.log_artifact(folder / "model", f"model-{self.run.id}", type="model")
+        if self.settings.log_model and (model := folder / "model").is_dir():
+            if offline:
+                copy = shutil.copytree(model, Path(self.run.dir, "model"))
+                for file in copy.iterdir():
+                    self.run.save(glob.escape(str(file)), base_path=self.run.dir, policy="now")
+            else:
+                self.run.log_artifact(model, f"model-{self.run.id}", type="model")
