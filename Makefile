@@ -3,7 +3,7 @@ BIN := .venv/bin
 # A subset of dSprites that spares the download, if there is one.
 GRID := $(wildcard $(ENERGYMAP_DATA)/dsprites/dsprites_grid46080.npz)
 
-.PHONY: help run test lint tables gpu-check
+.PHONY: help run test lint tables maps gpu-check
 .PHONY: bench bench-ablation bench-geodesics bench-network bench-paths bench-quality bench-real bench-scale
 
 help: ## List the targets
@@ -57,6 +57,9 @@ bench-scale: .venv/peers ## Time and memory, up to a million points
 
 tables: .venv/installed ## Run what the paper's tables lack, and write them; ARGS=--quick or --scratch
 	$(BIN)/python -m energymap.pipeline.tables $(ARGS)
+
+maps: .venv/installed ## Compare the maps of the named image sets; ARGS=--quick
+	$(BIN)/python scripts/compare_maps.py $(ARGS)
 
 gpu-check: .venv/installed ## Compare a GPU with the CPU and time it; ARGS=latents.npz
 	$(BIN)/python scripts/gpu_check.py $(ARGS)

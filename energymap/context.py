@@ -8,18 +8,27 @@ import numpy as np
 import torch
 from tqdm.auto import tqdm
 
+from energymap.errors import InputError
+
 T = TypeVar("T")
 
 
 class Context:
-    """Plain loops on one device, leaving no files. The command substitutes Lightning's."""
+    """Plain loops on one device, leaving no files. The command substitutes its own."""
 
     # Where the running stage may keep unfinished work for a later attempt, if anywhere.
     checkpoints: Path | None = None
+    # When several processes share the stage: this one's rank, their number and Lightning's Fabric.
+    rank: int = 0
+    processes: int = 1
+    fabric: Any = None
 
     def __init__(self, device: str | torch.device = "cpu", progress: bool = False) -> None:
         self.device = torch.device(device)
+        if self.device.type == "mps":
+            raise InputError('mps has no float64, which paths and distances need: use "cpu"')
         self.progress = progress
+        self.precision = "bf16-mixed" if self.device.type == "cuda" else "32-true"  # of training
 
     def tensor(self, array: np.ndarray) -> torch.Tensor:
         return torch.as_tensor(array, device=self.device)
@@ -32,15 +41,12 @@ class Context:
         batches = tqdm(range(count), label, disable=not self.progress, delay=2, leave=False)
         return [work(batch) for batch in batches]
 
-    def trainer_options(self) -> dict[str, Any]:
-        """Arguments of a Lightning `Trainer` that say where and how to run, not what."""
-        return {
-            "accelerator": self.device.type,
-            "devices": 1 if self.device.index is None else [self.device.index],
-            "precision": "bf16-mixed" if self.device.type == "cuda" else "32-true",
-            "logger": False,
-            "enable_progress_bar": self.progress,
-        }
+    def agree(self, value: int, label: str) -> int:
+        """A size that depends on the machine, such as a batch's, fixed for the whole stage.
+
+        A subclass gives every process the least of their values, and a resumed stage its first.
+        """
+        return value
 
     def log(self, values: Mapping[str, float], step: int) -> None:
         """Record a point on a curve, such as a training loss."""

@@ -1,3 +1,3 @@
 # One GPU if there is one, otherwise the CPU.
 defaults:
-  - /schema@_here_: energymap.training.distributed.context.Hardware
+  - /schema@_here_: energymap.training.distributed.hardware.Hardware

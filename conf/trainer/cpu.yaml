@@ -1,4 +1,4 @@
 # The CPU, even beside a GPU.
 defaults:
-  - /schema@_here_: energymap.training.distributed.context.Hardware
+  - /schema@_here_: energymap.training.distributed.hardware.Hardware
 accelerator: cpu

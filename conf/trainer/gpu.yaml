@@ -1,4 +1,4 @@
 # A CUDA GPU, or an error.
 defaults:
-  - /schema@_here_: energymap.training.distributed.context.Hardware
+  - /schema@_here_: energymap.training.distributed.hardware.Hardware
 accelerator: cuda

@@ -69,7 +69,7 @@ class Stack(nn.Sequential):
         return at_edge
 
 
-def bias_paces(network: nn.Module) -> dict[Tensor, float]:
+def bias_rate_factors(network: nn.Module) -> dict[Tensor, float]:
     """Factors of the learning rate, by which a ball's bias moves rows as far as a flat one's."""
     return {
         layer.bias: 2 * stack.c**0.5

@@ -14,7 +14,7 @@ from omegaconf import DictConfig
 
 from energymap.data.dataset import Dataset
 from energymap.errors import InputError
-from energymap.pipeline import crew, results
+from energymap.pipeline import provenance, results
 from energymap.pipeline.cache.runner import CachingRunner, Stopped
 from energymap.pipeline.cache.store import Cache
 from energymap.pipeline.cli.repeat import REPEATED
@@ -22,11 +22,12 @@ from energymap.pipeline.config.request import GROUPS, Request, settings_in_effec
 from energymap.pipeline.config.schemas import build, resolve
 from energymap.pipeline.messages import job_log, short_message
 from energymap.pipeline.saved import require_same_columns, require_same_reading
-from energymap.pipeline.tracking import provenance
+from energymap.pipeline.workers import Workers, serve_if_worker
 from energymap.pipeline.tracking.loggers import Tracker
 from energymap.records import fingerprint
 from energymap.report.compare.runs import FILE, Run
-from energymap.training.distributed.process_group import Place
+from energymap.training.distributed import cluster
+from energymap.report.summary import summary
 from energymap.training.distributed.signals import Interrupted, interruptible, raise_if_interrupted
 
 log = logging.getLogger(__name__)
@@ -47,7 +48,7 @@ class Job:
 
     def __call__(self, composed: DictConfig) -> float | None:
         config = resolve(composed)
-        if Place.from_environment().rank and crew.follow_if_asked(build(config, "trainer")):
+        if cluster.rank() and serve_if_worker(build(config, "trainer")):
             return None
         run = self._describe(config)
         results.begin(run, config)
@@ -126,10 +127,10 @@ class Job:
                 )
             run.save()
 
-        with crew.Crew(request.hardware) as members:
+        with Workers(request.hardware) as workers:
             runner = CachingRunner(
                 Cache(Path(config["cache"]).expanduser()),
-                members,
+                workers,
                 tracker,
                 last=request.last,
                 force=request.force,
@@ -160,7 +161,7 @@ class Job:
         run.status = "finished"
         show(outcome.notes)
         if not self.group:
-            _print_scores(outcome.scores)
+            print(summary(outcome.scores))
 
 
 def _note_failure(run: Run, error: Exception) -> None:
@@ -179,9 +180,3 @@ def _summary(run: Run) -> dict[str, Any]:
     for stage, timing in run.stages.items():
         values |= {f"{kind}/{stage}": value for kind, value in timing.items()}
     return values | {"data": run.data, "code": run.environment["code"]["source"]}
-
-
-def _print_scores(scores: dict[str, float]) -> None:
-    width = max(map(len, scores), default=0)
-    for name, score in scores.items():
-        print(f"{name:<{width}}  {score:.6g}")

@@ -1,1 +1,1 @@
-"""Lightning modules, and batches sharded over devices."""
+"""Training loops on Lightning Fabric, and batches sharded over devices."""

@@ -1,17 +1,20 @@
-"""A Lightning module whose batches are a function of the seed and the step.
+"""A training loop on Fabric whose batches are a function of the seed and the step.
 
 A checkpoint therefore needs no random state, and a resumed run ends with the weights of an
 unbroken one.
 """
 
 import io
+from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
 import numpy as np
-import pytorch_lightning as pl
 import torch
+from torch import Tensor, nn
+from tqdm.auto import tqdm
 
 from energymap import records
 from energymap.context import Context
@@ -30,47 +33,100 @@ def seeded(*key: int) -> Iterator[None]:
         yield
 
 
-class Stepped(pl.LightningModule):
-    def __init__(self, name: str, seed: int, context: Context) -> None:
+@dataclass
+class Trapezoid:
+    """A learning rate that rises linearly to its peak, holds, and falls linearly to zero."""
+
+    steps: int
+    peak: float
+    warm_up: float  # in steps
+    decay: float  # as a share of the steps
+
+    def rate(self, step: int) -> float:
+        return self.peak * min((step + 1) / self.warm_up, 1, (1 - step / self.steps) / self.decay)
+
+
+class Resumable(nn.Module, ABC):
+    """`forward(step)` gives the terms to log for this process's share of a batch, `LOSS` too."""
+
+    LOSS = "loss"
+    RATE = "model.learning_rate"  # the setting to lower if training diverges
+    MAX_GRADIENT_NORM: float | None = None
+
+    def __init__(self, seed: int, context: Context) -> None:
         super().__init__()
         self.seed, self.context = seed, context
-        self.done = 0
-        self.moments: dict[str, Any] | None = None
-        self.file = context.checkpoints and context.checkpoints / f"{name}.ckpt"
+        self.device = torch.device("cpu")  # until `fit`
+
+    @abstractmethod
+    def optimiser(self) -> torch.optim.Optimizer:
+        """A group's `factor`, if it has one, multiplies its learning rate."""
+
+    @abstractmethod
+    def check(self) -> dict[str, float]:
+        """Scores of the weights so far, logged with each checkpoint."""
+
+    def after_step(self, done: int) -> None:
+        """Called once the weights have been updated `done` times."""
 
     def generator(self, *key: int) -> torch.Generator:
         return torch.Generator(self.device).manual_seed(stream(self.seed, *key))
 
-    def optimiser(self) -> torch.optim.Optimizer:
-        raise NotImplementedError
+    def shard(self, batch: Tensor) -> Tensor:
+        return batch[self.context.rank :: self.context.processes]
 
-    def resume(self) -> None:
-        if self.file and self.file.exists():
-            try:
-                content = records.read(self.file)
-            except InputError:  # damaged: training again from the start gives the same weights
-                return
-            saved = torch.load(io.BytesIO(content.tobytes()), "cpu", weights_only=True)
-            self.load_state_dict(saved["state_dict"])
-            self.done, self.moments = saved["global_step"], saved["optimizer"]
+    def fit(self, schedule: Trapezoid, batch_size: int, check_every: int) -> None:
+        """Train from the last checkpoint, if there is one, to the schedule's end."""
+        from energymap.training.fabric import fabric_for  # Lightning takes seconds to import
 
-    def configure_optimizers(self) -> torch.optim.Optimizer:
-        self.adam = self.optimiser()
-        if self.moments:
-            self.adam.load_state_dict(self.moments)
-        return self.adam
+        context, steps = self.context, schedule.steps
+        if steps and batch_size < 2 * context.processes:
+            raise InputError(f"batch_size must be at least {2 * context.processes} here")
+        fabric = fabric_for(context)
+        self.device = fabric.device
+        optimiser = self.to(self.device).optimiser()
+        first = self._restore(optimiser)
+        model, stepper = fabric.setup(self, optimiser)
+        logged: dict[str, list[Tensor]] = defaultdict(list)
+        shown = {"initial": first, "total": steps, "delay": 2, "leave": False}
+        for step in tqdm(range(first, steps), "training", disable=not context.progress, **shown):
+            for group in optimiser.param_groups:
+                group["lr"] = schedule.rate(step) * group.get("factor", 1)
+            optimiser.zero_grad()
+            terms = model(step)
+            fabric.backward(terms[self.LOSS])
+            if limit := self.MAX_GRADIENT_NORM:
+                fabric.clip_gradients(model, stepper, max_norm=limit, error_if_nonfinite=False)
+            stepper.step()
+            self.after_step(done := step + 1)
+            for name, term in terms.items():
+                logged[name].append(term.detach())
+            if done % check_every == 0 or done == steps:
+                means = {name: float(torch.stack(each).mean()) for name, each in logged.items()}
+                logged.clear()
+                self._checkpoint(optimiser, done, means | self.eval().check())
+                self.train()
+        self.eval()
 
-    def require_shares(self, batch_size: int) -> None:
-        if batch_size < 2 * self.trainer.world_size:
-            raise InputError(f"batch_size must be at least {2 * self.trainer.world_size} here")
+    def _restore(self, optimiser: torch.optim.Optimizer) -> int:
+        """The number of steps done. After a damaged checkpoint, training starts again."""
+        if folder := self.context.checkpoints:
+            with suppress(InputError):
+                content = records.read(folder / "training.ckpt")
+                saved = torch.load(io.BytesIO(content.tobytes()), "cpu", weights_only=True)
+                self.load_state_dict(saved["weights"])
+                optimiser.load_state_dict(saved["optimiser"])
+                return saved["done"]
+        return 0
 
-    def checkpoint(self, values: dict[str, float], rate: str = "model.learning_rate") -> None:
-        """Log the values and save the state, unless they show that training has diverged."""
+    def _checkpoint(
+        self, optimiser: torch.optim.Optimizer, done: int, values: dict[str, float]
+    ) -> None:
         if not np.isfinite(list(values.values())).all():
-            raise InputError(f"training diverged by step {self.done}: lower {rate}")
-        self.context.log(values, self.done)
-        if self.file and self.trainer.is_global_zero:
-            state = {"state_dict": self.state_dict(), "optimizer": self.adam.state_dict()}
-            torch.save({**state, "global_step": self.done}, content := io.BytesIO())
-            # As a record it gains a checksum, and a full disk gives a plain OSError.
-            records.write(np.frombuffer(content.getbuffer(), np.uint8), self.file)
+            raise InputError(f"training diverged by step {done}: lower {self.RATE}")
+        self.context.log(values, done)
+        if (folder := self.context.checkpoints) and self.context.rank == 0:
+            state = {"weights": self.state_dict(), "optimiser": optimiser.state_dict()}
+            torch.save({**state, "done": done}, content := io.BytesIO())
+            # Unlike `fabric.save`, a record has a checksum, and a full disk gives a plain OSError.
+            records.write(np.frombuffer(content.getbuffer(), np.uint8), folder / "training.ckpt")

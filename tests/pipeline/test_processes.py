@@ -10,10 +10,10 @@ import pytest
 import torch.distributed as dist
 
 from energymap.context import Context
-from energymap.pipeline.crew import Crew
+from energymap.pipeline.workers import Workers
 from energymap.report.compare.runs import find_runs
 from energymap.stages.fitted import FittedMap
-from energymap.training.distributed.context import Hardware
+from energymap.training.distributed.hardware import Hardware
 
 TWO = "trainer=cpu", "trainer.devices=2"
 
@@ -27,10 +27,10 @@ def test_seven_pairs_then_one_pair_have_the_lengths_of_one_process(tmp_path, mon
     monkeypatch.syspath_prepend(Path(__file__).parent / "own")
     from trials import pair_lengths
 
-    with Crew(Hardware("cpu", devices=2)) as crew:
+    with Workers(Hardware("cpu", devices=2)) as workers:
 
         def shared(pairs):
-            found = crew.run("refine", pair_lengths, {"pairs": pairs}, tmp_path, print)
+            found = workers.run("refine", pair_lengths, {"pairs": pairs}, tmp_path, print)
             return list(zip(*found, strict=True))
 
         lengths, processes = shared(7)

@@ -1,7 +1,8 @@
 import pytest
 import torch
 
-from energymap.training.distributed.context import Hardware, StageContext
+from energymap.training.distributed.context import StageContext
+from energymap.training.distributed.hardware import Hardware
 
 CPU = Hardware("cpu", precision="bf16-mixed", progress=False)
 

@@ -99,12 +99,12 @@ def test_a_fit_leaves_no_trace(tmp_path, monkeypatch, capfd, caplog, recwarn):
     def state():
         return (
             torch.get_rng_state().tolist(),
-            logging.getLogger("pytorch_lightning").level,
+            logging.getLogger("lightning_fabric").level,
             [signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)],
             dict(os.environ),
         )
 
-    import energymap.training.eqm.loop  # noqa: F401
+    import energymap.training.fabric  # noqa: F401
 
     monkeypatch.chdir(tmp_path)
     before, cloud = state(), blobs()
@@ -164,6 +164,6 @@ def test_selecting_a_model_does_not_import_lightning():
     assert isinstance(catalog.create("model", "eqm_mlp"), MatchedMLP)
     code = (
         "import sys; from energymap import catalog; catalog.create('model', 'eqm_transformer'); "
-        "sys.exit('pytorch_lightning' in sys.modules)"
+        "sys.exit('lightning_fabric' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -12,8 +12,8 @@ from energymap import __version__, records
 from energymap.errors import InputError
 from energymap.pipeline.cache.sources import code_digest
 from energymap.pipeline.cache.store import Cache
-from energymap.pipeline.crew import Crew
 from energymap.pipeline.tracking.loggers import Tracker
+from energymap.pipeline.workers import Workers
 from energymap.records import fingerprint
 from energymap.stages.runner import Runner
 from energymap.training.distributed.context import StageContext
@@ -52,7 +52,7 @@ class CachingRunner(Runner):
     def __init__(
         self,
         cache: Cache,
-        crew: Crew,
+        workers: Workers,
         tracker: Tracker,
         *,
         last: str | None = None,
@@ -60,19 +60,19 @@ class CachingRunner(Runner):
         launched: float = 0,
         on_data: Callable[[Any], None] = lambda dataset: None,
     ) -> None:
-        super().__init__(StageContext(crew.hardware))
-        self.cache, self.crew, self.tracker = cache, crew, tracker
+        super().__init__(StageContext(workers.hardware))
+        self.cache, self.workers, self.tracker = cache, workers, tracker
         self.last, self.force, self.launched, self.on_data = last, force, launched, on_data
         self.timings: dict[str, dict[str, Any]] = {}
 
     def __call__(self, name: str, stage: Callable[..., T], /, **inputs: Any) -> T:
-        started, overhead = time.perf_counter(), self.crew.startup_seconds
+        started, overhead = time.perf_counter(), self.workers.startup_seconds
         if name == "load":  # always read again: later keys hash the content
             result, cached = stage(self.context, **inputs), False
             self.on_data(result)
         else:
             result, cached = self._fetch(name, stage, inputs)
-        seconds = time.perf_counter() - started - (self.crew.startup_seconds - overhead)
+        seconds = time.perf_counter() - started - (self.workers.startup_seconds - overhead)
         self.timings[name] = {"seconds": round(seconds, 3), "cached": cached}
         log.info("%-10s %s", name, "cached" if cached else f"{seconds:.1f} s")
         raise_if_interrupted()
@@ -83,7 +83,7 @@ class CachingRunner(Runner):
     def _fetch(self, name: str, stage: Callable[..., T], inputs: dict[str, Any]) -> tuple[T, bool]:
         def compute(checkpoints: Path) -> Any:
             curve = _Curve(checkpoints / "curve.safetensors", partial(self.tracker.curve, name))
-            result = self.crew.run(name, stage, inputs, checkpoints, curve.add)
+            result = self.workers.run(name, stage, inputs, checkpoints, curve.add)
             raise_if_interrupted()
             return result, curve.points
 
@@ -96,7 +96,7 @@ class CachingRunner(Runner):
         return result, cached
 
     def _key(self, name: str, stage: Callable[..., Any], inputs: dict[str, Any]) -> str:
-        hardware = self.crew.hardware
+        hardware = self.workers.hardware
         # A loss need not be a mean over rows, so it matters how batches are split.
         training = hardware.training_precision(), hardware.processes
         return fingerprint(

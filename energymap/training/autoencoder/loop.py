@@ -1,5 +1,6 @@
-"""The autoencoder's two trainings in Lightning: without labels, then with them."""
+"""The autoencoder's two trainings: without labels, then with them."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -7,14 +8,13 @@ import torch
 from torch import Tensor, nn
 
 from energymap.autoencoder.fitted import FittedAutoencoder, Scaling, blockwise, health, weights_of
-from energymap.autoencoder.layers import bias_paces, overreach
+from energymap.autoencoder.layers import bias_rate_factors, overreach
 from energymap.autoencoder.model import Architecture, Classifier, Network
 from energymap.context import Context
 from energymap.neighbours.heat import Neighbours
 from energymap.training.autoencoder.augmentation import blend, disturb
 from energymap.training.autoencoder.options import Autoencoder, FineTuning, Schedule
-from energymap.training.fitting import fit_quietly
-from energymap.training.resumable import Stepped, seeded
+from energymap.training.resumable import Resumable, Trapezoid, seeded
 
 CHECK_EVERY = 500  # steps between checkpoints
 WARM_UP = 0.1  # its share of the steps
@@ -37,7 +37,7 @@ def train(
         module = _Unsupervised(settings, network, scaling.apply(rows), seed, context)
         module.data["near"] = torch.tensor(neighbours.rows)
         module.data["w"] = torch.tensor(neighbours.weights, dtype=torch.float32)
-        found = module.fit()
+        found = module.run()
     return FittedAutoencoder(architecture, weights_of(network), scaling, found, settings, seed)
 
 
@@ -59,90 +59,64 @@ def fine_tune(
         mean = torch.tensor(scaling.centre / scaling.unit, dtype=torch.float32)
         module.data |= {"classes": torch.tensor(classes), "mean": mean}
         module.shape = fitted.architecture.shape
-        found = module.fit()
+        found = module.run()
     scores = blockwise(lambda block: network(context.tensor(scaling.apply(block))), unseen)
     return torch.as_tensor(scores).double().mean(dim=2).softmax(dim=1).numpy(), found
 
 
-class _Training(Stepped):
+class _Training(Resumable):
     ROWS_PER_DRAW = 1
-    RATE = "model.learning_rate"
 
     def __init__(
         self, settings: Schedule, network: nn.Module, rows: np.ndarray, seed: int, context: Context
     ) -> None:
-        super().__init__("autoencoder", seed, context)
+        super().__init__(seed, context)
         self.settings: Any = settings
         self.network: Any = network
         # Not buffers, which DDP would send again at every step.
         self.data = {"rows": torch.as_tensor(rows)}
         self.draws = min(settings.batch_size // self.ROWS_PER_DRAW, len(rows))
-        self.steps = settings.steps(len(rows))
         self.order: tuple[int, Tensor] | None = None
-        self.terms: list[dict[str, Tensor]] = []
 
-    def fit(self) -> dict[str, float]:
-        self.resume()
-        if self.done < self.steps:
-            fit_quietly(self, range(self.done, self.steps), self.context)
-        self.to(self.context.device).eval()
+    def run(self) -> dict[str, float]:
+        self.data = {name: values.to(self.context.device) for name, values in self.data.items()}
+        steps = self.settings.steps(len(self.data["rows"]))
+        schedule = Trapezoid(steps, self.settings.learning_rate, WARM_UP * steps, 1 - WARM_UP)
+        self.fit(schedule, self.draws * self.ROWS_PER_DRAW, CHECK_EVERY)
         return self.check()
 
     def optimiser(self) -> torch.optim.Optimizer:
         groups: dict[float, list[Tensor]] = {}
-        paces = bias_paces(self.network)
+        factors = bias_rate_factors(self.network)
         for weight in self.parameters():
-            groups.setdefault(paces.get(weight, 1), []).append(weight)
+            groups.setdefault(factors.get(weight, 1), []).append(weight)
         return torch.optim.AdamW(
-            [{"params": weights, "pace": pace} for pace, weights in groups.items()],
+            [{"params": weights, "factor": factor} for factor, weights in groups.items()],
             betas=(0.9, 0.99),
             weight_decay=self.settings.weight_decay,
             fused=True,
         )
 
-    def on_train_start(self) -> None:
-        self.require_shares(self.draws * self.ROWS_PER_DRAW)
-        self.data = {name: values.to(self.device) for name, values in self.data.items()}
-
-    def training_step(self, step: int) -> Tensor:
-        ramp = min((step + 1) / (WARM_UP * self.steps), (1 - step / self.steps) / (1 - WARM_UP), 1)
-        for group in self.adam.param_groups:
-            group["lr"] = self.settings.learning_rate * ramp * group["pace"]
+    def forward(self, step: int) -> dict[str, Tensor]:
         count = len(self.data["rows"])
-        turn, place = divmod(step, count // self.draws)
-        if self.order is None or self.order[0] != turn:
-            shuffle = self.generator(ORDER, turn)
-            self.order = turn, torch.randperm(count, generator=shuffle, device=self.device)
-        drawn = self.order[1][place * self.draws : (place + 1) * self.draws]
-        share = drawn[self.global_rank :: self.trainer.world_size]
+        epoch, batch = divmod(step, count // self.draws)
+        if self.order is None or self.order[0] != epoch:
+            shuffle = self.generator(ORDER, epoch)
+            self.order = epoch, torch.randperm(count, generator=shuffle, device=self.device)
+        drawn = self.order[1][batch * self.draws : (batch + 1) * self.draws]
         with overreach(self.network.encoder) as excesses:
-            terms = self.losses(share, self.generator(BATCH, step, self.global_rank))
-        terms["loss"] = terms["loss"] + EDGE_WEIGHT * sum(excesses)
-        self.terms.append({name: term.detach() for name, term in terms.items()})
-        return terms["loss"]
+            terms = self.losses(self.shard(drawn), self.generator(BATCH, step, self.context.rank))
+        return terms | {"loss": terms["loss"] + EDGE_WEIGHT * sum(excesses)}
 
-    def losses(self, drawn: Tensor, generator: torch.Generator) -> dict[str, Tensor]:
-        raise NotImplementedError
-
-    def on_train_batch_end(self, outputs: Any, batch: int, batch_idx: int) -> None:
-        self.done = batch + 1
-        if self.done % CHECK_EVERY and self.done < self.steps:
-            return
-        means = {
-            name: float(torch.stack([terms[name] for terms in self.terms]).mean())
-            for name in self.terms[0]
-        }
-        self.terms.clear()
-        self.eval()
-        self.checkpoint(means | self.check(), self.RATE)
-        self.train()
+    @abstractmethod
+    def losses(self, drawn: Tensor, generator: torch.Generator) -> dict[str, Tensor]: ...
 
     def check(self) -> dict[str, float]:
         return health(self.network.encoder, self.sample())
 
     def sample(self) -> Tensor:
         rows = self.data["rows"]
-        return rows[:: len(rows) // 512 + 1].to(self.device)
+        return rows[:: len(rows) // 512 + 1]
 
 
 class _Unsupervised(_Training):

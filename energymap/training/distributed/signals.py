@@ -1,4 +1,4 @@
-"""SIGTERM and Ctrl-C as one exception, which neither Lightning nor Hydra swallows."""
+"""SIGTERM and Ctrl-C as one exception, which Hydra does not swallow."""
 
 import signal
 import threading
@@ -26,10 +26,6 @@ def raise_if_interrupted() -> None:
         raise Interrupted(128 + _received[0])
 
 
-def current_handlers() -> dict[int, Any]:
-    return {number: signal.getsignal(number) for number in SIGNALS}
-
-
 def install(handlers: dict[int, Any]) -> None:
     if threading.current_thread() is threading.main_thread():
         for number, handler in handlers.items():
@@ -40,7 +36,7 @@ def install(handlers: dict[int, Any]) -> None:
 def interruptible() -> Iterator[None]:
     """Take over the signals, unless another handles them, as submitit does in order to requeue."""
     defaults = (signal.SIG_DFL, signal.default_int_handler)
-    free = {n: handler for n, handler in current_handlers().items() if handler in defaults}
+    free = {n: handler for n in SIGNALS if (handler := signal.getsignal(n)) in defaults}
     install(dict.fromkeys(free, _interrupt))
     try:
         yield

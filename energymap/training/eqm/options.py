@@ -1,54 +1,30 @@
 """The `model` options that learn an energy by equilibrium matching."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
-from math import inf
+from dataclasses import dataclass
 
 from energymap.context import Context
 from energymap.energies.base import Cloud
-from energymap.energies.matching import Objective, require_below
 from energymap.energies.mlp import MLP
 from energymap.energies.network import NetworkBuilder, NetworkEnergy
 from energymap.energies.transformer import Transformer
-from energymap.errors import InputError, require_count, require_positive
-from energymap.records import Record
+from energymap.errors import InputError, require_count
+from energymap.training.eqm.loop import train
+from energymap.training.eqm.settings import Matching
 
 MOST_PATCHES = 256  # the paper's; training keeps every attention matrix, which grows as its square
 
 
-@dataclass(eq=False)
-class Matching(Record, ABC):
-    """How any network is trained."""
-
-    steps: int = 4000
-    batch_size: int = 64  # over all devices
-    learning_rate: float = 2e-3  # its peak, between a short warm-up and a decay to zero
-    ema: float = 0.99  # decay of the running average of the weights, which is the result
-    check_every: int = 250  # steps between validations and checkpoints
-    fence: float = 5.0  # steepness of a wall around the data; 0 leaves the network alone
-    objective: Objective = field(default_factory=Objective)
-
-    def __post_init__(self) -> None:
-        if isinstance(self.objective, dict):
-            self.objective = Objective(**self.objective)
-        for name in ("steps", "batch_size", "check_every"):
-            require_count(f"model.{name}", getattr(self, name))
-        require_positive("model.learning_rate", self.learning_rate)
-        require_below("model.ema", self.ema, 1)
-        require_below("model.fence", self.fence, inf)
-
+class _Learned(Matching, ABC):
     @abstractmethod
     def architecture(self, cloud: Cloud) -> NetworkBuilder: ...
 
     def fit(self, cloud: Cloud, seed: int, context: Context) -> NetworkEnergy:
-        architecture = self.architecture(cloud)
-        from energymap.training.eqm.loop import train  # Lightning takes seconds to import
-
-        return train(self, architecture, cloud.points, seed, context)
+        return train(self, self.architecture(cloud), cloud.points, seed, context)
 
 
 @dataclass(eq=False)
-class MatchedMLP(Matching):
+class MatchedMLP(_Learned):
     width: int = 256
     depth: int = 3
 
@@ -62,7 +38,7 @@ class MatchedMLP(Matching):
 
 
 @dataclass(eq=False)
-class MatchedTransformer(Matching):
+class MatchedTransformer(_Learned):
     """Sized for a CPU. The paper's has width 256 and depth 8."""
 
     steps: int = 2000
