@@ -4,6 +4,9 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+# Holds --config-dir, from which a saved map may import its network.
+TRUSTED_FOLDER = "ENERGYMAP_CONFIG_DIR"
+
 
 @contextmanager
 def environment_variables(values: Mapping[str, str]) -> Iterator[None]:

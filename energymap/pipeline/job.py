@@ -17,17 +17,18 @@ from energymap.errors import InputError
 from energymap.pipeline import provenance, results
 from energymap.pipeline.cache.runner import CachingRunner, Stopped
 from energymap.pipeline.cache.store import Cache
-from energymap.pipeline.cli.repeat import REPEATED
+from energymap.pipeline.config.composer import REPEATED
 from energymap.pipeline.config.request import GROUPS, Request, settings_in_effect
 from energymap.pipeline.config.schemas import build, resolve
+from energymap.pipeline.contents import contents
 from energymap.pipeline.messages import job_log, short_message
 from energymap.pipeline.saved import require_same_columns, require_same_reading
-from energymap.pipeline.workers import Workers, serve_if_worker
 from energymap.pipeline.tracking.loggers import Tracker
+from energymap.pipeline.workers import Workers, serve_if_worker
 from energymap.records import fingerprint
 from energymap.report.compare.runs import FILE, Run
-from energymap.training.distributed import cluster
 from energymap.report.summary import summary
+from energymap.training.distributed import cluster
 from energymap.training.distributed.signals import Interrupted, interruptible, raise_if_interrupted
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,9 @@ class Job:
         config = resolve(composed)
         if cluster.rank() and serve_if_worker(build(config, "trainer")):
             return None
-        run = self._describe(config)
+        hydra = HydraConfig.get()
+        number = hydra.job.num if self.group else 0
+        run = self.describe(config, hydra, Path(hydra.runtime.output_dir), number)
         results.begin(run, config)
         with job_log(run.folder, f"[{run.job}] " if self.group else ""), interruptible():
             try:
@@ -68,27 +71,28 @@ class Job:
                         run.save()
         return run.scores.get(config["objective"])
 
-    def _describe(self, config: dict[str, Any]) -> Run:
-        hydra = HydraConfig.get()
+    def describe(self, config: dict[str, Any], hydra: Any, folder: Path, number: int) -> Run:
+        """The record of a job that has not started. `hydra` is that part of its config."""
+        settings = settings_in_effect(config)
         overrides = list(hydra.overrides.task)
         choices = {
             group: str(hydra.runtime.choices.get(group)).removesuffix(REPEATED)
             for group in ("dataset", *GROUPS)
         }
         varying = [o for o in overrides if o.split("=")[0].lstrip("+") in self.varied]
-        run = Run(
-            Path(hydra.runtime.output_dir) / FILE,
+        return Run(
+            folder / FILE,
             name=" ".join(varying) or f"{choices['dataset']} {choices['model']}",
             group=self.group,
-            job=hydra.job.num if self.group else 0,
+            job=number,
             launched=self.launched,
             choices=choices,
-            settings=settings_in_effect(config),
+            settings=settings,
+            contents=contents(settings),
             overrides=overrides,
             directory=os.getcwd(),
             environment=provenance.environment(),
         )
-        return run
 
     def _track(self, run: Run, config: dict[str, Any]) -> None:
         tracked = config | {"choices": run.choices}
@@ -116,6 +120,7 @@ class Job:
         def on_data(dataset: Dataset) -> None:
             show(dataset.notes)  # a wrong column is best seen before the work
             run.data, run.features = fingerprint(replace(dataset, notes=[])), dataset.feature_names
+            run.colour = dataset.label or next(iter(dataset.truth), None)
             run.settled = getattr(dataset, "settled", {})
             if config["saved"] is not None:
                 require_same_columns(Path(config["saved"]), dataset)

@@ -37,8 +37,8 @@ def record_defaults(config: dict[str, Any], folder: Path) -> None:
 
 def _settings(config: dict[str, Any]) -> dict[str, dict[str, Any]]:
     settings = {k: v for k, v in settings_in_effect(config).items() if isinstance(v, dict)}
-    if "embed" in settings and "graph" not in settings:  # all that a baseline reads of it
-        settings["embed"] = {"n_components": config["embed"]["n_components"]}
+    if settings.get("encode", {}).get(TARGET) == "Identity":  # it leaves the rows as they are
+        del settings["encode"]
     return settings
 
 

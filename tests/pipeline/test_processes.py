@@ -25,7 +25,7 @@ def saved(run):
 
 def test_seven_pairs_then_one_pair_have_the_lengths_of_one_process(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(Path(__file__).parent / "own")
-    from trials import pair_lengths
+    from trials import batch_size, pair_lengths
 
     with Workers(Hardware("cpu", devices=2)) as workers:
 
@@ -40,6 +40,7 @@ def test_seven_pairs_then_one_pair_have_the_lengths_of_one_process(tmp_path, mon
         # Resuming with one batch left gives a process nothing to do.
         min(tmp_path.iterdir()).unlink()
         assert shared(7)[0] == lengths
+        assert workers.run("refine", batch_size, {}, tmp_path / "other", print) == 9
     assert not dist.is_initialized()
     with pytest.raises(ProcessLookupError):
         os.kill(processes[1], 0)
@@ -69,11 +70,12 @@ def test_two_nodes_started_from_outside_write_one_folder(command, tally):
         "MASTER_PORT": str(store.port),
         "TORCHELASTIC_USE_AGENT_STORE": "True",
         "GLOO_SOCKET_IFNAME": socket.if_indextoname(1),
-        "WORLD_SIZE": "2",
-        "LOCAL_RANK": "0",
     }
+    by_torchrun = {"RANK": "0", "LOCAL_RANK": "0", "WORLD_SIZE": "2"}
+    by_srun = {"SLURM_PROCID": "1", "SLURM_LOCALID": "0", "SLURM_STEP_NUM_TASKS": "2"}
+    by_srun |= {"SLURM_NTASKS": "2", "SLURM_JOB_NAME": "interactive"}  # srun -n 2, within salloc
     line = command.line(*words, "trainer=cpu", "trainer.num_nodes=2")
-    nodes = [subprocess.Popen(line, env=environment | {"RANK": rank}) for rank in "01"]
+    nodes = [subprocess.Popen(line, env=environment | ranks) for ranks in (by_torchrun, by_srun)]
     assert [node.wait(600) for node in nodes] == [0, 0]
     assert {int(process) for process, _ in tally("batch")} == {node.pid for node in nodes}
     assert len(list(Path("outputs/runs").iterdir())) == 1

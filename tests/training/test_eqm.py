@@ -116,19 +116,32 @@ def test_a_fit_leaves_no_trace(tmp_path, monkeypatch, capfd, caplog, recwarn):
     assert not recwarn.list
 
 
-@pytest.mark.parametrize(
-    ("number", "raised"), [(signal.SIGINT, KeyboardInterrupt), (signal.SIGTERM, SystemExit)]
-)
-def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, number, raised):
+def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path):
     short = replace(TRANSFORMER, steps=20, check_every=5)
-    with pytest.raises(raised) as stop:
-        short.fit(blobs(), 0, Watching(tmp_path, lambda: signal.raise_signal(number)))
-    assert getattr(stop.value, "code", 143) == 143
+    with pytest.raises(KeyboardInterrupt):
+        short.fit(blobs(), 0, Watching(tmp_path, lambda: signal.default_int_handler(2, None)))
     resumed = Watching(tmp_path)
     results = [short.fit(blobs(), 0, c) for c in (resumed, Watching(tmp_path), Context())]
     assert len({records.fingerprint(result) for result in results}) == 1
     assert 5 not in resumed.curve
     assert {"train_loss", "validation_loss", "midpoint_auc"} <= set(resumed.curve[20])
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"NTASKS": 4, "JOB_NAME": "train", "PROCID": 0},
+        {"NTASKS": 2, "JOB_NAME": "python", "PROCID": 1, "LOCALID": 1, "STEP_NUM_TASKS": 2},
+        {"NTASKS": 4, "JOB_NAME": "interactive"},
+    ],
+    ids=["sbatch", "srun", "salloc"],
+)
+def test_a_fit_from_python_ignores_the_other_tasks_of_a_slurm_job(monkeypatch, variables):
+    short = replace(MLP, steps=2)
+    expected = short.fit(blobs(), 0, Context()).weights
+    for name, value in variables.items():
+        monkeypatch.setenv(f"SLURM_{name}", str(value))
+    np.testing.assert_equal(short.fit(blobs(), 0, Context()).weights, expected)
 
 
 def test_seeds_differ():

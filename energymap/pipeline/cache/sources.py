@@ -57,6 +57,7 @@ def _read(path: Path) -> str:
 def _record_classes(value: Any) -> Iterator[type]:
     if isinstance(value, Record):
         yield type(value)
+        yield from getattr(value, "code_classes", ())  # a user's network
         value = [getattr(value, field.name) for field in fields(value) if field.init]
     if isinstance(value, dict):
         value = list(value.values())

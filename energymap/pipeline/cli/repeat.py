@@ -6,12 +6,9 @@ import yaml
 from hydra.core.config_store import ConfigStore
 
 from energymap.catalog import SCHEMA
-from energymap.pipeline.config.composer import keys, quote
+from energymap.pipeline.config.composer import REPEATED, keys, quote
 from energymap.pipeline.config.schemas import TARGET
 from energymap.report.compare.runs import CONFIG_FILE, Run
-
-# Ends the name of an option that holds a run's recorded values.
-REPEATED = "__repeated"
 
 
 def overrides_to_repeat(folder: Path, own: list[str]) -> tuple[list[str], str | None]:

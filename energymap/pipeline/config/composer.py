@@ -18,11 +18,12 @@ from hydra.core.plugins import Plugins
 from hydra.plugins.config_source import ConfigResult, ConfigSource
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 
-from energymap.environment import environment_variables
+from energymap.environment import TRUSTED_FOLDER, environment_variables
 from energymap.errors import InputError
 from energymap.pipeline.config.schemas import resolve, schema
 
 CONFIG = "config"
+REPEATED = "__repeated"  # ends the name of an option that holds a run's recorded values
 # What `@hydra.main` runs jobs and sweeps with. That decorator reads sys.argv and exits, so it
 # cannot start the several runs of a table in one process.
 Hydra: TypeAlias = Any
@@ -70,6 +71,7 @@ def composer(config_dir: Path | None = None) -> Iterator[Hydra]:
         entries["command-line"] = f"file://{folder}"
         inherited = os.environ.get("PYTHONPATH", "").split(os.pathsep)
         variables["PYTHONPATH"] = os.pathsep.join(filter(None, [*inherited, folder]))
+        variables[TRUSTED_FOLDER] = folder
         sys.path = [*import_path, folder]
     for plugin in (_Schemas, _SearchPath):
         Plugins.instance().register(plugin)

@@ -4,7 +4,6 @@ from dataclasses import fields, is_dataclass
 from pkgutil import resolve_name
 from typing import Any
 
-from hydra._internal.core_plugins.structured_config_source import StructuredConfigSource
 from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import (
     ConfigAttributeError,
@@ -17,18 +16,6 @@ from energymap.errors import InputError
 from energymap.records import Record, record_class, stored_name
 
 TARGET = "_target_"
-
-
-class SchemaSource(StructuredConfigSource):
-    @staticmethod
-    def scheme() -> str:
-        return "dataclass"
-
-    def is_config(self, config_path: str) -> bool:
-        group, _, name = config_path.removesuffix(".yaml").rpartition("/")
-        if group == "schema" and not super().is_config(config_path):
-            self.store.store(name, schema(name), group)
-        return False
 
 
 def schema(name: str) -> DictConfig:

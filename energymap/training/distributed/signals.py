@@ -26,7 +26,7 @@ def raise_if_interrupted() -> None:
         raise Interrupted(128 + _received[0])
 
 
-def install(handlers: dict[int, Any]) -> None:
+def install(handlers: dict[signal.Signals, Any]) -> None:
     if threading.current_thread() is threading.main_thread():
         for number, handler in handlers.items():
             signal.signal(number, handler)

@@ -26,4 +26,3 @@ class Matching(Record):
         require_positive("model.learning_rate", self.learning_rate)
         require_below("model.ema", self.ema, 1)
         require_below("model.fence", self.fence, inf)
-

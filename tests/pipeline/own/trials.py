@@ -69,3 +69,7 @@ def pair_lengths(context, pairs):
         return found.lengths.item(), os.getpid()
 
     return context.map(work, pairs, "pairs")
+
+
+def batch_size(context):
+    return context.agree(10 - context.rank, "size")
