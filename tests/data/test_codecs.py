@@ -85,7 +85,7 @@ def test_sparse_rows_are_never_made_dense_or_changed(distance):
 
 
 def test_identity_refuses_to_make_a_huge_matrix_dense():
-    with pytest.raises(InputError, match="encode=pca does not"):
+    with pytest.raises(InputError, match="needs dense rows"):
         encoded(Identity(), sparse.eye_array(30_000, format="csr"))
 
 

@@ -3,10 +3,9 @@
 from typing import Protocol
 
 import numpy as np
-from scipy.sparse import issparse
 
 from energymap.context import Context
-from energymap.data.loading import require_fits
+from energymap.data.loading import dense
 from energymap.neighbours.blocks import Rows, float_type
 
 
@@ -33,11 +32,7 @@ class Encoding(Protocol):
 
 def readable(reader: Codec | Encoding, rows: Rows) -> Rows:
     """The rows, made dense unless the codec or its settings take sparse ones."""
-    if not issparse(rows) or getattr(reader, "takes_sparse", False):
-        return rows
-    way_out = "This encoding makes sparse rows dense, and encode=pca does not"
-    require_fits(rows.shape[0], rows.shape[1], way_out)
-    return rows.toarray()
+    return rows if getattr(reader, "takes_sparse", False) else dense(rows)
 
 
 def encode(codec: Codec, rows: Rows, context: Context) -> np.ndarray:

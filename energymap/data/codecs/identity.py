@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from energymap.context import Context
-from energymap.data.codecs.base import readable
+from energymap.data.loading import dense
 from energymap.neighbours.blocks import Rows, float_type
 from energymap.records import Record
 
@@ -17,7 +17,7 @@ class Identity(Record):
 
     def encode(self, rows: Rows, context: Context) -> np.ndarray:
         # The points may be the rows themselves, which torch must be able to wrap.
-        return np.require(readable(self, rows), float_type(rows), ["C", "W", "E"])
+        return np.require(dense(rows), float_type(rows), ["C", "W", "E"])
 
     def decode(self, points: np.ndarray, context: Context) -> np.ndarray:
         return points

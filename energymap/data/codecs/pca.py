@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import qr
-from scipy.sparse import issparse
 
 from energymap.context import Context
 from energymap.data.codecs.identity import Identity
 from energymap.data.codecs.rows import DISTANCES, SparseRows, compared_rows
+from energymap.data.loading import dense
 from energymap.errors import require_choice, require_count
 from energymap.neighbours.blocks import Rows, by_blocks, float_type, values_per_row
 from energymap.records import Record
@@ -115,8 +115,7 @@ class Pca(Record):
         wanted = max(0 if narrow else _FIT_VALUES // values_per_row(rows), _FEWEST_FIT_ROWS)
         sample = rows[chosen[:: max(len(chosen) // wanted, 1)]]
         if narrow:
-            sample = sample.toarray() if issparse(sample) else sample
-            codec = _near_origin(np.asarray(compared_rows(sample, self.distance)))
+            codec = _near_origin(np.asarray(compared_rows(dense(sample), self.distance)))
         else:
             count = min(self.dimensions, sample.shape[0])
             codec = _principal(compared_rows(sample, self.distance), count, float_type(rows))

@@ -2,9 +2,9 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
-from math import ceil, prod
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,13 @@ import torch
 from torch.nn.functional import interpolate
 
 from energymap.context import Context
+from energymap.data.codecs.networks import (
+    NOT_A_SETTING,
+    PRECISIONS,
+    folder_digest,
+    in_batches,
+    require_pixels,
+)
 from energymap.errors import InputError, require_choice, require_count
 from energymap.records import Record
 
@@ -28,12 +35,15 @@ class SDVAE(Record):
     model: str = "stabilityai/sd-vae-ft-ema"  # a name on the Hugging Face hub, or a folder
     size: int = 64  # images are resized to size x size
     precision: str = "float32"  # bfloat16 is faster where the hardware has it, and less exact
+    # Puts a folder's content into the stage's cache key.
+    digest: str = field(default="", repr=False, metadata=NOT_A_SETTING)
 
     def __post_init__(self) -> None:
         require_count("encode.size", self.size, SHRINK)
         if self.size % SHRINK:
             raise InputError(f"encode.size must be a multiple of {SHRINK}, not {self.size}")
-        require_choice("encode.precision", self.precision, ("float32", "bfloat16"))
+        require_choice("encode.precision", self.precision, PRECISIONS)
+        self.digest = folder_digest(self.model)
 
     def fit(self, rows: np.ndarray, shape: tuple[int, ...] | None) -> "LatentCodec":
         if shape is None or len(shape) != 3 or shape[0] not in (1, 3, CHANNELS):
@@ -44,10 +54,7 @@ class SDVAE(Record):
         channels, height, width = shape
         if channels == CHANNELS:
             return LatentCodec(self, (3, SHRINK * height, SHRINK * width), tuple(shape))
-        if rows.min() < 0 or rows.max() > 1:
-            raise InputError(
-                f"encode=sd_vae needs pixels in [0, 1], not [{rows.min():g}, {rows.max():g}]"
-            )
+        require_pixels("encode=sd_vae", rows)
         side = self.size // SHRINK
         return ImageCodec(self, tuple(shape), (CHANNELS, side, side))
 
@@ -88,16 +95,13 @@ class LatentCodec(Record):
         device = context.device
         pixels = prod(self.latent_shape[1:]) * SHRINK**2
         size = max(1, _BATCH_PIXELS.get(device.type, _BATCH_PIXELS["cpu"]) // pixels)
-        halved = self.vae.precision == "bfloat16"
+        network = _network(self.vae.model, device, folder_digest(self.vae.model))
 
-        def work(batch: int) -> np.ndarray:
-            network = _network(self.vae.model, device)
-            inputs = context.tensor(np.array(rows[batch * size : (batch + 1) * size], np.float32))
-            with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=halved):
-                return step(network, inputs.reshape(-1, *shape)).flatten(1).float().cpu().numpy()
+        def work(batch: torch.Tensor) -> torch.Tensor:
+            return step(network, batch.reshape(-1, *shape))
 
         label = f"VAE {step.__name__.strip('_')}"
-        return np.concatenate(context.map(work, ceil(len(rows) / size), label))
+        return in_batches(work, rows, size, self.vae.precision, context, label)
 
 
 @dataclass(eq=False)
@@ -117,7 +121,8 @@ def _resize(images: torch.Tensor, size: tuple[int, ...]) -> torch.Tensor:
 
 
 @lru_cache(maxsize=1)
-def _network(model: str, device: torch.device) -> Any:
+def _network(model: str, device: torch.device, digest: str) -> Any:
+    """`digest` only keeps a folder that has changed from being served from memory."""
     try:
         from diffusers import AutoencoderKL
     except ImportError as error:
