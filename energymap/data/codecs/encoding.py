@@ -1,11 +1,14 @@
 """The work of the `encode` stage: from a data set's rows to distinct points."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from energymap.context import Context
-from energymap.data.codecs.base import Codec, Encoding, encode, readable
+from energymap.data.codecs.base import Codec, Encoding, encode, has_decoder, readable
 from energymap.data.codecs.identity import Identity
 from energymap.data.codecs.pca import Directions, Pca, Projection
+from energymap.data.dataset import Dataset
 from energymap.errors import InputError
 from energymap.neighbours.blocks import Rows, by_blocks
 from energymap.neighbours.distinct import distinct_rows
@@ -37,3 +40,27 @@ def encode_distinct(
     if len(kept) < 2:
         raise InputError("a map needs at least two different rows, and these all encode alike")
     return codec, points[kept], point_of[copy_of]
+
+
+def as_scored(dataset: Dataset, codec: Codec, points: np.ndarray, point_of: np.ndarray) -> Dataset:
+    """The data set whose distances a map should keep.
+
+    A codec without a decoder replaces the rows' distances instead of approximating them, so
+    the map is compared with its points.
+    """
+    return dataset if has_decoder(codec) else replace(dataset, features=points[point_of])
+
+
+def encoding_notes(dataset: Dataset, codec: Codec) -> list[str]:
+    if not has_decoder(codec):
+        return ["Scores compare the map with the encoder's features, not with the pixels."]
+    if (
+        dataset.shape
+        and dataset.shape[0] == 3
+        and isinstance(codec, Identity | Projection | Directions)
+    ):
+        return [
+            "These colour images are compared pixel by pixel. For photographs, "
+            "encode=pretrained compares what they show, and gives a far better map."
+        ]
+    return []
