@@ -4,7 +4,7 @@ import logging
 import os
 import traceback
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import isfinite
 from pathlib import Path
 from typing import Any
@@ -22,10 +22,10 @@ from energymap.pipeline.config.request import GROUPS, Request, settings_in_effec
 from energymap.pipeline.config.schemas import build, resolve
 from energymap.pipeline.contents import contents
 from energymap.pipeline.messages import job_log, short_message
+from energymap.pipeline.released import data_fingerprint, had_fingerprint
 from energymap.pipeline.saved import require_same_columns, require_same_reading
 from energymap.pipeline.tracking.loggers import Tracker
 from energymap.pipeline.workers import Workers, serve_if_worker
-from energymap.records import fingerprint
 from energymap.report.compare.runs import FILE, Run
 from energymap.report.summary import summary
 from energymap.training.distributed import cluster
@@ -119,16 +119,18 @@ class Job:
 
         def on_data(dataset: Dataset) -> None:
             show(dataset.notes)  # a wrong column is best seen before the work
-            run.data, run.features = fingerprint(replace(dataset, notes=[])), dataset.feature_names
+            run.data, run.features = data_fingerprint(dataset), dataset.feature_names
             run.colour = dataset.label or next(iter(dataset.truth), None)
             run.settled = getattr(dataset, "settled", {})
             if config["saved"] is not None:
                 require_same_columns(Path(config["saved"]), dataset)
                 require_same_reading(Path(config["saved"]), run.settled)
-            if self.expected_data not in (None, run.data):
+            expected = self.expected_data
+            if expected and expected != run.data and not had_fingerprint(dataset, expected):
                 raise InputError(
-                    "the data differ from those of the run being repeated. To use them anyway, "
-                    "name them again, as in dataset.path=FILE."
+                    "the data differ from those of the run being repeated: the file has changed, "
+                    "or is now read otherwise. To use them anyway, name them again, as in "
+                    "dataset.path=FILE."
                 )
             run.save()
 
