@@ -1,9 +1,16 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+SCRIPTS := Scripts
+else
 PYTHON ?= python3
-BIN := .venv/bin
+SCRIPTS := bin
+endif
+BIN := .venv/$(SCRIPTS)
+LOWEST ?= .venv/lowest
 # A subset of dSprites that spares the download, if there is one.
 GRID := $(wildcard $(ENERGYMAP_DATA)/dsprites/dsprites_grid46080.npz)
 
-.PHONY: help run test lint tables maps gpu-check
+.PHONY: help run test test-lowest lint tables maps gpu-check
 .PHONY: bench bench-ablation bench-geodesics bench-network bench-paths bench-quality bench-real bench-scale
 
 help: ## List the targets
@@ -19,6 +26,13 @@ run: .venv/installed ## Map the paper's spiral; add overrides with ARGS="seed=1"
 
 test: .venv/installed ## Run the tests
 	$(BIN)/pytest
+
+test-lowest: .venv/installed ## Run the quick tests at the lowest versions that pyproject.toml allows
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --resolution lowest-direct --no-deps --only-binary :all: \
+		--extra baselines --extra pretrained --extra sweeps pyproject.toml > $(LOWEST)/pins.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) -c $(LOWEST)/pins.txt -e '.[dev]'
+	$(LOWEST)/$(SCRIPTS)/python -m pytest -m 'not slow' $(ARGS)
 
 lint: .venv/installed ## Check style, types and import layers
 	$(BIN)/ruff check .

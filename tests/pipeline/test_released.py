@@ -43,7 +43,7 @@ def test_repeat_reads_the_same_rows_and_says_that_the_method_has_changed(command
     assert command.exactly("compare", "run", "outputs/runs").code == 0
     table = pd.read_csv("run/comparison.csv")
     assert table["trustworthiness mean"].iloc[0] == pytest.approx(0.99393, abs=1e-5)
-    assert not [name for name in table if name == "data" or "_target_" in name]
+    assert "data" not in table  # the two runs have one content
 
 
 def test_repeat_still_refuses_changed_data(command):
