@@ -1,8 +1,8 @@
 defaults:
   - _self_
   - dataset: spiral
-  - model: kde
   - encode: pca
+  - model: kde
   - metric: barrier
   - graph: knn
   - route: landmarks
@@ -20,6 +20,7 @@ stages: null  # stop after the last of these, as in stages=[train]
 force: []  # compute these stages again, or [all]
 saved: null  # a run's folder, whose codec and energy are used instead of fitting new ones
 objective: null  # the score that a job returns to Optuna
+figures: []  # formats beside PNG, as in figures=[pdf,svg]
 outputs: outputs
 cache: ${outputs}/cache
 

@@ -136,7 +136,10 @@ def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(value, list | tuple):
         items = [_pack(item, arrays) for item in value]
         return {"list" if isinstance(value, list) else "tuple": items}
-    raise TypeError(f"a record cannot hold a {type(value).__name__}")
+    raise InputError(
+        f"a record cannot hold a {type(value).__name__}: keep numbers, text, arrays or records "
+        "in its fields. For a trained torch network, use model=module."
+    )
 
 
 def _unpack(tree: Any, arrays: dict[str, np.ndarray]) -> Any:
