@@ -1,25 +1,20 @@
 """What a run found, and the report stage that writes it to the run's folder."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from energymap.autoencoder.fitted import FittedAutoencoder
 from energymap.context import Context
 from energymap.data.dataset import Dataset
-from energymap.geometry.geodesics import solve_all
-from energymap.metrics.forms import energies
-from energymap.metrics.length import path_lengths
-from energymap.report import codes, figures
-from energymap.report.files import write_embedding, write_scores
-from energymap.report.page.write import write_page
-from energymap.stages.assess import energy_profiles
-from energymap.stages.explore import explore
 from energymap.stages.fitted import FittedMap
-from energymap.stages.image_figures import draw_images
 from energymap.stages.refine import Refinement
+
+if TYPE_CHECKING:  # a fit that draws nothing must not wait for matplotlib
+    from energymap.report.findings import Findings
 
 
 @dataclass(eq=False)
@@ -33,53 +28,39 @@ class Outcome:
     autoencoder: FittedAutoencoder | None = None
     trained_on: np.ndarray | None = None  # row numbers, if some were held out
 
+    @property
+    def models(self) -> list[FittedMap | FittedAutoencoder]:
+        return [model for model in (self.fitted, self.autoencoder) if model is not None]
 
-def write_outcome(context: Context, outcome: Outcome, folder: Path, config: dict[str, Any]) -> None:
+    def findings(self, context: Context, title: str, settings: dict[str, Any]) -> "Findings":
+        from energymap.report.findings import Findings
+        from energymap.stages.findings import gather
+
+        found = Findings(self.dataset, self.embedding, self.scores, self.notes, title, settings)
+        for model in self.models:
+            gather(model, found, context, refined=self.refined, trained_on=self.trained_on)
+        return found
+
+
+def write_outcome(
+    context: Context,
+    outcome: Outcome,
+    folder: Path,
+    config: dict[str, Any],
+    title: str = "energymap",
+    formats: Sequence[str] = (),
+    split: np.ndarray | None = None,
+) -> None:
+    """`formats` are the figures' besides PNG, and `split` (rows,) is the one that was scored."""
+    from energymap.report.folder import write_report, write_results
+
     # The results first: a fault in a figure must not lose them.
-    write_embedding(folder / "embedding.csv", outcome.embedding, outcome.dataset.columns)
-    write_scores(folder / "metrics.json", outcome.scores)
-    fitted, shown, pictures = outcome.fitted, outcome.dataset, folder / "figures"
-    if fitted is not None:
-        fitted.save(folder / "model")
-    warnings = getattr(fitted and fitted.energy, "warnings", [])
-    if outcome.autoencoder is not None:
-        outcome.autoencoder.save(folder / "model")
-        codes.draw(
-            outcome.autoencoder, outcome.embedding, shown, outcome.trained_on, pictures, context
-        )
-    else:
-        figures.save(
-            figures.the_map(outcome.embedding, outcome.dataset, warnings), pictures / "map.png"
-        )
-    if fitted is not None:
-        profiles = energy_profiles(fitted, outcome.refined, context)
-        figures.save(figures.energy_along_paths(profiles), pictures / "path_energy.png")
-        if fitted.graph.points.shape[1] == 2:
-            _draw_starts(fitted, pictures / "geodesics.png", context)
-        outcome.notes += draw_images(fitted, outcome.dataset, pictures, context)
-        scores = fitted.outlier_scores(fitted.graph.points, context)[fitted.node_of_row]
-        write_embedding(
-            folder / "outliers.csv", np.empty((len(scores), 0)), {"outlier_score": scores}
-        )
-        shown = replace(shown, columns={"outlier_score": scores} | shown.columns)
-    view = explore(context, shown, outcome.embedding, fitted, outcome.refined)
-    write_page(folder / "report.html", view, outcome.scores, outcome.notes, pictures, config)
+    write_results(folder, outcome.embedding, outcome.dataset.columns, outcome.scores)
+    for model in outcome.models:
+        model.save(folder / "model")
+    if outcome.fitted is not None:
+        from energymap.stages.image_figures import draw_images
 
-
-def _draw_starts(fitted: FittedMap, path: Path, context: Context) -> None:
-    """The paper's Figure 2, for the routes that a straight line serves worst."""
-    routes, points = fitted.routing.routes, fitted.graph.points
-    ends = points[routes.nodes[:, [0, -1]]]
-    detour = np.linalg.norm(np.diff(points[routes.nodes], axis=1), axis=2).sum(axis=1)
-    detour -= np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
-    pair = np.argsort(detour)[[int(0.85 * len(detour))]]
-    nodes, tensor = routes.nodes[pair], context.tensor(points)
-    straight = solve_all(fitted.solver, fitted.metric, tensor, nodes[:, [0, -1]], None)
-    refined = solve_all(fitted.solver, fitted.metric, tensor, nodes, routes.lengths[pair])
-    panels = {
-        "Refined from a straight start": (straight.paths[0].cpu().numpy(), straight.lengths.item()),
-        "Graph route": (points[nodes[0]], path_lengths(fitted.metric, tensor[nodes]).item()),
-        "Refined from the graph route": (refined.paths[0].cpu().numpy(), refined.lengths.item()),
-    }
-    landscape = figures.starts(points, lambda grid: energies(fitted.energy, grid, context), panels)
-    figures.save(landscape, path)
+        outcome.notes += draw_images(outcome.fitted, outcome.dataset, folder / "figures", context)
+    findings = outcome.findings(context, title, config)
+    write_report(folder, findings if split is None else findings.with_split(split), formats)

@@ -1,5 +1,10 @@
 """What each score and colouring means, in plain words."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from energymap.report.findings import Findings
+
 MEANINGS = {
     "unexplained": "Share of the known coordinates' variance that the map misses. 0 is best.",
     "spearman": "Rank agreement of z1 with the known coordinate. 1 is best.",
@@ -32,6 +37,8 @@ MEANINGS = {
     "probe_auc": "How well that one ranks each class above the rest.",
     "finetuned_accuracy": "Accuracy of a copy of the encoder that was trained with the labels.",
     "finetuned_auc": "How well that copy ranks each class above the rest.",
+    "unreconstructed": "Share of the rows' variance that is lost in decoding their codes. "
+    "0 is best.",
     "code_columns": "Columns of the code.",
     "code_spread": "Typical distance from the mean code in the narrower branch. 0 is collapse.",
     "code_rank": "How many axes share that branch's variance.",
@@ -40,13 +47,47 @@ MEANINGS = {
 }
 
 COLOURINGS = {
-    "outlier_score": "The row's energy against that of typical rows. Higher is further off the "
-    "data.",
-    "distance error": "How far a row's distances on the map are from its geodesic distances. "
-    "Where this is high, the map stretches or squeezes.",
+    "outlier_score": "How far off the data the row is. Higher is further.",
+    "distance_from_root": "The distance along the data from the root row, or pseudotime.",
+}
+
+_FAULTS = {
+    "distance error": "How far a row's distances on the map are from those along the data, once "
+    "the map is rescaled to fit. Where this is high, the map stretches or squeezes.",
     "false neighbours": "The share of the data that is nearer to a row than its neighbours on "
     "the map are. Where this is high, unlike rows lie together.",
 }
+_LAYOUTS = {
+    "mds": "Laid out by classical scaling of the distances along the data",
+    "stress": "Laid out by minimising the error of the distances along the data",
+    "neighbour": "Laid out to keep each row's neighbours beside it",
+}
+
+
+def layout(method: str, keeps_distances: bool) -> str:
+    reading = (
+        "Distances on this map can be read as distances, within the errors shown below."
+        if keeps_distances
+        else "Distances on this map cannot be read as distances: the sizes of groups and the gaps "
+        "between them say little."
+    )
+    return f"{_LAYOUTS.get(method, 'Laid out by your own method')} (embed={method}). {reading}"
+
+
+def code(width: int) -> str:
+    return (
+        f"An autoencoder's code of {width} columns. It was trained to rebuild the rows and keep "
+        "neighbours close, so long distances on this map say little."
+    )
+
+
+def fault(name: str, findings: "Findings") -> str:
+    words, geometry = _FAULTS[name], findings.geometry
+    if name == "distance error" and geometry and not geometry.keeps_distances:
+        words += " This layout does not try to keep distances."
+    if (width := findings.embedding.shape[1]) > 2:
+        words += f" Like the scores, it is measured on all {width} columns; a picture shows two."
+    return words
 
 
 def meaning(score: str) -> str:

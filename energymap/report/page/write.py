@@ -1,35 +1,36 @@
 """report.html: one file that needs no other, and no network."""
 
-import base64
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import yaml
+from matplotlib.figure import Figure
 
+from energymap.report.figures import preview
 from energymap.report.files import render
-from energymap.report.page.data import Json
+from energymap.report.findings import Findings
+from energymap.report.page.packing import address, size
+from energymap.report.page.script import modules
+from energymap.report.page.view import view_of
 from energymap.report.page.words import meaning
+from energymap.report.summary import headlines
+
+MOST_BYTES = 24_500_000  # with the template, under 25 MB
 
 
-def write_page(
-    path: Path,
-    view: Json,
-    scores: dict[str, float],
-    notes: list[str],
-    figures: Path,
-    config: dict[str, Any],
-) -> None:
-    """`view` is what the script draws, from `stages.explore`."""
-    pictures = sorted(figures.glob("*.png"))
-    render(
-        "page/report.html.jinja",
-        path,
-        view=view,
-        scores=[(name, _number(value), meaning(name)) for name, value in scores.items()],
-        notes=notes,
-        figures={file.stem: base64.b64encode(file.read_bytes()).decode() for file in pictures},
-        config=yaml.safe_dump(config, sort_keys=False, allow_unicode=True),
-    )
+def write_page(path: Path, findings: Findings, figures: Mapping[str, Figure]) -> None:
+    parts = {
+        "title": findings.title,
+        "method": findings.method,
+        "notes": findings.notes,
+        "headlines": headlines(findings.scores),
+        "scores": [(name, _number(x), meaning(name)) for name, x in findings.scores.items()],
+        "figures": [(name, address(preview(f), "image/png")) for name, f in figures.items()],
+        "config": yaml.safe_dump(findings.settings, sort_keys=False, allow_unicode=True),
+        "modules": {name: address(code, "text/javascript") for name, code in modules().items()},
+    }
+    view = view_of(findings, MOST_BYTES - size(parts))
+    render("page/report.html.jinja", path, view=view, **parts)
 
 
 def _number(value: float) -> str:

@@ -1,45 +1,6 @@
 // A scatter plot with equal axes. Dots go on a canvas, and the few marks over them in an SVG.
 
-const $ = (selector) => document.querySelector(selector);
-
-// Children that are strings become text, so nothing from the data is ever read as markup.
-function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children);
-  return element;
-}
-
-function shape(tag, attributes, text = "") {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.textContent = text;
-  return element;
-}
-
-const line = (points, kind) => shape("polyline", { points: points.join(" "), class: kind });
-
-function number(value, digits = 4) {
-  if (Number.isNaN(value)) return "missing";
-  if (Math.abs(value) >= 1000 && Math.abs(value) < 1e16) return String(Math.round(value));
-  const rounded = Number(value.toPrecision(digits));
-  return rounded && Math.abs(rounded) < 1e-4 ? rounded.toExponential() : String(rounded);
-}
-
-function extent(values) {
-  let [low, high] = [Infinity, -Infinity];
-  for (const value of values) [low, high] = [Math.min(low, value), Math.max(high, value)];
-  return [low, high];
-}
-
-// Round values between low and high, at least `gap` apart.
-function ticks(low, high, gap) {
-  const power = 10 ** Math.floor(Math.log10(gap));
-  const step = [1, 2, 5, 10].find((factor) => factor * power >= gap) * power;
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
-}
-
-const packed = ([red, green, blue]) => red | (green << 8) | (blue << 16);
+import { extent, line, make, number, shape, ticks } from "dom";
 
 // Blends a packed colour into the pixels around `centre`: red and blue at once, then green.
 function stamp(pixels, centre, offsets, covers, colour) {
@@ -55,9 +16,9 @@ function mix(over, under, cover) {
   return (Math.imul(over, cover) + Math.imul(under, 256 - cover)) >> 8;
 }
 
-class Plot {
+export class Plot {
   colours = null; // packed, one for each dot
-  order = null; // the dots from bottom to top, where that matters
+  order = null; // the dots from bottom to top
   names = null; // of the axes; without them there is no grid
   layers = []; // functions that return marks
 
@@ -119,15 +80,23 @@ class Plot {
     this.move(left - movedLeft, top - movedTop);
   }
 
-  // The nearest of `dots` within `reach` pixels, or -1.
-  nearest(left, top, reach, dots = this.x.keys()) {
-    const [x, y] = this.toData(left, top);
+  // The nearest allowed dot within `reach` pixels, or -1.
+  nearest(left, top, reach, allowed) {
+    const [[atX, atY], { x, y }] = [this.toData(left, top), this];
     let [best, least] = [-1, (reach / this.scale) ** 2];
-    for (const dot of dots) {
-      const square = (this.x[dot] - x) ** 2 + (this.y[dot] - y) ** 2;
-      if (square < least) [best, least] = [dot, square];
+    for (let dot = 0; dot < x.length; dot++) {
+      const square = (x[dot] - atX) ** 2 + (y[dot] - atY) ** 2;
+      if (square < least && allowed(dot)) [best, least] = [dot, square];
     }
     return best;
+  }
+
+  // Moves only if the dot is out of sight.
+  reveal(dot) {
+    const [left, top] = this.toScreen(this.x[dot], this.y[dot]);
+    if (Math.min(left, top, this.width - left, this.height - top) > 15) return;
+    this.centre = [this.x[dot], this.y[dot]];
+    this.draw();
   }
 
   // At most once a frame, however many events ask.
@@ -135,13 +104,14 @@ class Plot {
     this.pending ||= requestAnimationFrame(() => {
       this.pending = 0;
       this.measure();
-      if (!this.width || !this.height) return;
+      if (!this.width || !this.height || !this.colours) return;
       this.paint();
       this.mark();
     });
   }
 
   mark() {
+    if (!this.width || !this.height) return;
     this.svg.replaceChildren(...this.grid(), ...this.layers.flatMap((layer) => layer()));
   }
 
@@ -169,7 +139,7 @@ class Plot {
     const pixels = new Int32Array(this.image.data.buffer).fill(-1);
     const [scale, [middleX, middleY]] = [this.scale * ratio, this.centre];
     for (let turn = 0; turn < x.length; turn++) {
-      const dot = order ? order[turn] : turn;
+      const dot = order[turn];
       const left = Math.round(wide / 2 + (x[dot] - middleX) * scale);
       const top = Math.round(high / 2 - (y[dot] - middleY) * scale);
       if (left >= edge && left < wide - edge && top >= edge && top < high - edge) {
@@ -197,38 +167,5 @@ class Plot {
       marks.push(line([0, y, width, y], "grid"), shape("text", { x: 2, y: y - 3 }, number(value, 7)));
     }
     return marks;
-  }
-
-  // Drag to move and scroll to zoom. A click that did not drag is sent on as "pick".
-  listen(hover) {
-    const { box } = this;
-    const place = (event) => {
-      const { left, top } = box.getBoundingClientRect();
-      return [event.clientX - left, event.clientY - top];
-    };
-    let [last, dragged] = [null, 0];
-    box.onpointerdown = (event) => {
-      if (event.button) return;
-      [last, dragged] = [place(event), 0];
-      box.setPointerCapture(event.pointerId);
-    };
-    box.onpointermove = (event) => {
-      const now = place(event);
-      if (!last) return hover(now, event);
-      dragged += Math.hypot(now[0] - last[0], now[1] - last[1]);
-      this.move(now[0] - last[0], now[1] - last[1]);
-      last = now;
-      hover(null);
-    };
-    box.onpointerup = () => {
-      if (last && dragged < 5) box.dispatchEvent(new CustomEvent("pick", { detail: last }));
-      last = null;
-    };
-    box.onpointerleave = box.onpointercancel = () => hover((last = null));
-    box.onwheel = (event) => {
-      event.preventDefault();
-      this.magnify(Math.exp(-event.deltaY / (event.deltaMode ? 15 : 400)), ...place(event));
-      hover(null);
-    };
   }
 }
