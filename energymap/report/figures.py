@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
 from textwrap import fill
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -37,7 +38,7 @@ _KINDS = {
 
 def save(figure: Figure, path: Path) -> None:
     """In the format of the path's suffix."""
-    quick = {"pil_kwargs": {"compress_level": 1}} if path.suffix == ".png" else {}
+    quick: Any = {"pil_kwargs": {"compress_level": 1}} if path.suffix == ".png" else {}
     # Publishers refuse matplotlib's default of Type 3 fonts.
     with replacing(path) as partial, rc_context({"pdf.fonttype": 42}):
         figure.savefig(partial, dpi=PRINT_DPI, **quick)
@@ -87,7 +88,7 @@ def scatter(
     # Shuffled, so that no class is drawn over the rest.
     rows = np.random.default_rng(0).permutation(len(plane))[:_MOST_DOTS]
     size = float(np.clip(12_000 / len(rows), 1, 30))
-    dots = axes.scatter(*plane[rows, :2].T, s=size, linewidths=0)
+    dots = axes.scatter(plane[rows, 0], plane[rows, 1], s=size, linewidths=0)
     dots.set_rasterized(len(rows) > _VECTOR_DOTS)
     axes.set(xlabel=names[0], ylabel=names[1])
     if names[1] == "jitter":

@@ -1,7 +1,6 @@
 """The colours of classes and of measurements, shared by every figure and page."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -64,5 +63,5 @@ def shaded_range(column: np.ndarray) -> tuple[float, float]:
     return (float(low), float(high)) if low < high else (float(known.min()), float(known.max()))
 
 
-def _natural(name: str) -> Sequence[str | int]:
+def _natural(name: str) -> list[str | int]:
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]{1,18})", name))]

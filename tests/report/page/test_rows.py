@@ -93,7 +93,7 @@ def test_a_found_or_worst_row_stays_selected_in_view_and_under_its_ring(visit, p
 
         def assert_in_view(row):
             (ring,), box = page.centres("#map .selected"), page.locator("#map").bounding_box()
-            assert (0 < ring - page.corner()).all()
+            assert (ring - page.corner() > 0).all()
             assert (ring - page.corner() < [box["width"], box["height"]]).all()
             page.mouse.move(*(ring + 5))
             assert page.inner_text("#tip b") == f"Row {row}"
@@ -137,7 +137,7 @@ def test_on_a_phone_a_tap_selects_a_pinch_zooms_and_the_scores_are_readable(
         assert page.selected() == 7
         assert page.locator("#row-name").bounding_box()["y"] < 700 - 40
         middle = before.mean(axis=0)
-        page.touch(*([middle - (gap, 0), middle + (gap, 0)] for gap in (30, 45, 60)))
+        page.touch(*(np.add(middle, [(-gap, 0), (gap, 0)]) for gap in (30, 45, 60)))
         np.testing.assert_allclose(page.places() - middle, 2 * (before - middle), atol=2)
         assert page.selected() == 7
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
