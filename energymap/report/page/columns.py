@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from energymap.data.dataset import Dataset
 from energymap.report import palette
@@ -66,7 +65,10 @@ def feature_columns(dataset: Dataset, rows: np.ndarray) -> Iterator[Json]:
     chosen = np.arange(feature_count(dataset))
     if len(chosen) > most:
         some = features[rows[:: len(rows) // 5_000 + 1]].astype(float)
-        variance = mean_variance_axis(some, 0)[1] if issparse(some) else some.var(axis=0)
+        if issparse(some):
+            variance = np.ravel(some.power(2).mean(axis=0)) - np.ravel(some.mean(axis=0)) ** 2
+        else:
+            variance = some.var(axis=0)
         chosen = np.argsort(-variance, kind="stable")[:most]
     block = features[np.ix_(rows, chosen)]
     for index, values in zip(

@@ -92,7 +92,8 @@ def _faults(findings: Findings, rows: np.ndarray, points: np.ndarray) -> list[Js
         found["distance error"] = faults.distance_error(wanted, mapped)
     found["false neighbours"] = faults.false_neighbours(points, embedding[rows])
     return [
-        columns.column(name, shares.round(3), "result") | {"about": words.fault(name, findings)}
+        columns.column(name, shares.round(3), "result")
+        | {"about": words.fault(name, findings), "median": float(np.median(shares))}
         for name, shares in found.items()
     ]
 

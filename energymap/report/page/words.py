@@ -66,7 +66,7 @@ _LAYOUTS = {
 
 def layout(method: str, keeps_distances: bool) -> str:
     reading = (
-        "Distances on this map can be read as distances, within the errors shown below."
+        "Distances on this map can be read as distances."
         if keeps_distances
         else "Distances on this map cannot be read as distances: the sizes of groups and the gaps "
         "between them say little."

@@ -22,7 +22,9 @@ def write_page(path: Path, findings: Findings, figures: Mapping[str, Figure]) ->
     parts = {
         "title": findings.title,
         "method": findings.method,
-        "notes": findings.notes,
+        "keeps_distances": bool(findings.geometry and findings.geometry.keeps_distances),
+        "warnings": findings.warnings,
+        "notes": [note for note in findings.notes if note not in findings.warnings],
         "headlines": headlines(findings.scores),
         "scores": [(name, _number(x), meaning(name)) for name, x in findings.scores.items()],
         "figures": [(name, address(preview(f), "image/png")) for name, f in figures.items()],

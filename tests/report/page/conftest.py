@@ -31,7 +31,9 @@ FIREFOX_PREFERENCES = {
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,
 }
-DESKTOP = {"viewport": {"width": 1300, "height": 900}}
+# A stock Firefox cannot emulate media features.
+DESKTOP = dict.fromkeys(("color_scheme", "contrast", "forced_colors", "reduced_motion"), "null")
+DESKTOP["viewport"] = {"width": 1300, "height": 900}
 PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}
 
 

@@ -1,7 +1,7 @@
 // The dots' colours and their legend. The palette comes from Python, as the figures' does.
 
 import { colourings, rows, state, update, view, watch } from "data";
-import { $, make, number } from "dom";
+import { $, make, number, percent } from "dom";
 
 const FADED = [228, 231, 236];
 
@@ -48,7 +48,7 @@ function legend(column) {
   const missing = view.palette.missing;
   if (!column.classes) {
     const ramp = swatch(`linear-gradient(to right, ${stops(column)})`, "ramp");
-    const [low, high] = column.range.map((end) => number(end));
+    const [low, high] = column.range.map((end) => (view.faults.includes(column) ? percent(end) : number(end)));
     const gaps = column.values.some(Number.isNaN) ? [swatch(missing), "missing"] : [];
     return [make("span", {}, `≤ ${low}`), ramp, make("span", {}, `≥ ${high}`), make("span", {}, ...gaps)];
   }

@@ -1,6 +1,6 @@
 // What view.py packed, and the page's state. A dot is the index of a row that is on the page.
 
-import { $, number } from "dom";
+import { $, number, percent } from "dom";
 
 const TYPES = { f4: Float32Array, f8: Float64Array, i4: Int32Array };
 
@@ -52,6 +52,7 @@ export function exact(values, dot) {
 export const written = ({ classes, values }, dot) => (classes ? (classes[values[dot]] ?? "") : exact(values, dot));
 
 export function cell(column, dot) {
+  if (view.faults.includes(column)) return percent(column.values[dot]);
   const computed = column.role === "result" && !column.classes;
   return computed ? number(column.values[dot]) : written(column, dot) || "missing";
 }

@@ -28,7 +28,8 @@ export function number(value, digits = 4) {
   return rounded && Math.abs(rounded) < 1e-4 ? rounded.toExponential() : String(rounded);
 }
 
-export const percent = (share) => `${number(100 * share, 2)}%`;
+// 99.9% must not read as all.
+export const percent = (share) => `${number(100 * share, share > 0.99 ? 5 : 2)}%`;
 
 export function extent(values) {
   let [low, high] = [Infinity, -Infinity];

@@ -77,7 +77,7 @@ function drawProfile({ curves, usual }) {
   const y = (value) => bottom - ((value - low) / (high - low)) * (bottom - top);
   const curve = ([kind, [shares, values]]) => line(values.map((v, i) => [left + shares[i] * (right - left), y(v)]), kind);
   const band = usual && { x: left, y: y(usual[1]), width: right - left, height: y(usual[0]) - y(usual[1]) };
-  $("#profile-name").textContent = usual ? "Energy along the way" : "Outlier score of the rows passed";
+  $("#profile-name").textContent = usual ? "Energy along the way" : "Outlier scores on the way";
   $("#profile-keys").hidden = !usual;
   $("#profile").replaceChildren(
     ...(band ? [shape("rect", { ...band, class: "usual" })] : []),
