@@ -61,6 +61,7 @@ def offline_in_an_empty_folder(tmp_path, monkeypatch):
         monkeypatch.setattr(owner, name, lambda *_, **__: pytest.fail("an example went online"))
 
 
+@pytest.mark.slow
 @pages_with(programs)
 def test_python_examples_run(text):
     namespace = {"__name__": "__main__"}
@@ -113,6 +114,7 @@ def runs_here(config):
     )
 
 
+@pytest.mark.slow
 @pages_with(commands)
 def test_commands_run_or_at_least_compose(text, monkeypatch):
     really_launch, left_out = launch.launch, []

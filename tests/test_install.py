@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
 ROOT = Path(__file__).parents[1]
 OFFLINE = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation"]
 SMALL = ["dataset.n=60", "route.anchors=3", "logger=none", "hydra.run.dir=run"]

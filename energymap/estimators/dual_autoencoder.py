@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from energymap.autoencoder.fitted import FittedAutoencoder
@@ -25,23 +26,52 @@ class DualAutoencoder(Plotting):
 
     Parameters
     ----------
-    code_size : the columns of each branch's code, so `transform` gives twice as many.
-    hidden : the encoders' hidden widths, which the decoders mirror. By default the paper's.
-    curvature : c > 0. The ball has curvature -c and radius 1 / sqrt(c).
-    n_neighbors : the rows that each row's code is drawn towards.
-    distance : "euclidean", or "cosine", under which only a row's direction is encoded.
-    neighbor_weight : of the geodesic and the Euclidean neighbour terms.
-    alpha : the weight of the term that aligns the branches.
-    epochs, batch_size, learning_rate : Adam's schedule. By default there are 20 epochs, or as many
-        as make 1,000 steps.
-    device : where torch computes.
-    verbose : whether training shows progress.
-    random_state : the seed.
+    code_size : int, default=16
+        The columns of each branch's code, so `transform` gives twice as many.
+    hidden : sequence of int or None, default=None
+        The encoders' hidden widths, which the decoders mirror. None is the paper's: 256, 64, 32,
+        or 512, 256, 64 for rows of 3,072 columns or more.
+    curvature : float, default=0.1
+        c > 0. The ball has curvature -c and radius 1 / sqrt(c).
+    n_neighbors : int, default=10
+        The rows that each row's code is drawn towards.
+    distance : {"euclidean", "cosine"}, default="euclidean"
+        Under "cosine", only a row's direction is encoded.
+    neighbor_weight : float, default=0.1
+        The weight of the geodesic and the Euclidean neighbour terms.
+    alpha : float, default=0.001
+        The weight of the term that aligns the branches.
+    epochs : int or None, default=None
+        Passes over the rows. None is 20, or as many as make 1,000 steps.
+    batch_size : int, default=128
+        Rows in a step: half are drawn, and half are their neighbours.
+    learning_rate : float, default=0.004
+        Adam's peak rate, between a warm-up and a linear decay.
+    device : str, default="cpu"
+        Where torch computes: "cpu", "cuda" or "cuda:N".
+    verbose : bool, default=False
+        Whether training shows progress.
+    random_state : int, RandomState or None, default=0
+        The seed.
 
     Attributes
     ----------
-    health_ : `unreconstructed`, `code_spread`, `code_rank`, `ball_radius` and `clipped_share`,
-        after training.
+    health_ : dict of str to float
+        `unreconstructed`, `code_spread`, `code_rank`, `ball_radius` and `clipped_share`.
+    n_features_in_ : int
+        The columns of the fitted rows.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from energymap import DualAutoencoder
+    >>> X = load_digits().data
+    >>> model = DualAutoencoder(code_size=8, epochs=10).fit(X)
+    >>> Z = model.transform(X)  # 8 columns from the ball, then 8 Euclidean ones
+    >>> Z.shape, model.inverse_transform(Z).shape
+    ((1797, 16), (1797, 64))
+    >>> model.health_["unreconstructed"] < 0.3  # the share of variance that decoding misses
+    True
     """
 
     def __init__(
@@ -80,7 +110,8 @@ class DualAutoencoder(Plotting):
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Train on rows (n, D): an array, DataFrame, tensor or sparse matrix. `y` is ignored."""
         if self.epochs is not None:
             require_count("epochs", self.epochs)
         require_weight("neighbor_weight", weight := self.neighbor_weight)
@@ -97,16 +128,18 @@ class DualAutoencoder(Plotting):
             warnings.warn(note, stacklevel=2)
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The codes (n, 2 * code_size) of any rows, fitted or new."""
         check_is_fitted(self, "autoencoder_")
         return self.autoencoder_.transform(self._rows(X), self._context)
 
-    def inverse_transform(self, Z: Any) -> np.ndarray:
+    def inverse_transform(self, Z: ArrayLike) -> np.ndarray:
         """The mean of the two decoders' rows."""
         check_is_fitted(self, "autoencoder_")
         return self.autoencoder_.inverse_transform(self._coordinates(Z), self._context)
 
     def save(self, folder: str | Path) -> None:
+        """Write the fitted model to a folder, without pickle."""
         check_is_fitted(self, "autoencoder_")
         self.autoencoder_.save(Path(folder))
 

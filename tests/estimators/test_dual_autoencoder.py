@@ -1,6 +1,10 @@
+import ast
+import doctest
+import inspect
 import logging
 import os
 import random
+import re
 import signal
 from pathlib import Path
 
@@ -174,3 +178,11 @@ def test_missing_truncated_and_newer_models_are_refused(fitted, tmp_path, monkey
     file.write_bytes(file.read_bytes()[:-100])
     with pytest.raises(InputError, match="cut short"):
         DualAutoencoder.load(tmp_path)
+
+
+def test_help_types_each_parameter_with_its_default_and_its_example_runs():
+    text = inspect.getdoc(DualAutoencoder)
+    documented = re.findall(r"(?m)^(\w+) : .+, default=(.+)$", text)
+    assert {k: ast.literal_eval(v) for k, v in documented} == DualAutoencoder().get_params()
+    example = doctest.DocTestParser().get_doctest(text, {}, "DualAutoencoder", None, None)
+    assert doctest.DocTestRunner().run(example) == (0, 7)

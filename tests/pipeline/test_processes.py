@@ -15,6 +15,7 @@ from energymap.report.compare.runs import find_runs
 from energymap.stages.fitted import FittedMap
 from energymap.training.distributed.hardware import Hardware
 
+pytestmark = pytest.mark.slow
 TWO = "trainer=cpu", "trainer.devices=2"
 
 

@@ -14,6 +14,7 @@ def weights(result):
     return FittedMap.load(result.run.folder / "model").energy.weights
 
 
+@pytest.mark.slow
 def test_sigkill_in_training_then_in_refinement_ends_as_an_unbroken_run(command, tally):
     words = NETWORK, *TWO_BATCHES
     assert command.apart(*words, DIE_AT="check 3", DIE_OF="SIGKILL").code == -signal.SIGKILL
