@@ -1,12 +1,13 @@
 """Rules of the package's layout that import-linter does not check."""
 
+import ast
 import tomllib
-from collections import Counter
+from collections import Counter, defaultdict
 from importlib import import_module
 from pathlib import Path
 
 import energymap
-from energymap.records import Record, record_class, stored_name
+from energymap.records import Record
 
 PACKAGE = Path(energymap.__file__).parent
 SOURCES = [path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".js", ".css", ".jinja")]
@@ -21,20 +22,18 @@ def test_no_folder_has_over_14_source_files():
     assert {folder: count for folder, count in counts.items() if count > 14} == {}
 
 
-def test_each_record_is_found_by_its_stored_name():
-    """Two records of one name would make a file open as the wrong class."""
-    modules = [
-        import_module(module_of(p)) for p in SOURCES if p.suffix == ".py" and p.stem[0] != "_"
-    ]
-    records = [
-        value
-        for module in modules
-        for value in vars(module).values()
-        if isinstance(value, type) and Record in value.__mro__[1:]
-        if value.__module__ == module.__name__
-    ]
-    assert len(records) > 50
-    assert [kind for kind in records if record_class(stored_name(kind)) is not kind] == []
+def test_no_two_records_share_a_name():
+    """A file stores the name alone, so it would open as the wrong class."""
+    homes = defaultdict(list)
+    for path in PACKAGE.rglob("*.py"):
+        for node in ast.parse(path.read_bytes()).body:
+            if isinstance(node, ast.ClassDef):
+                homes[node.name].append(module_of(path))
+    assert "Dataset" in homes
+    for name, modules in homes.items():
+        if len(modules) > 1:
+            classes = [getattr(import_module(module), name) for module in modules]
+            assert sum(issubclass(kind, Record) for kind in classes) <= 1, classes
 
 
 def test_every_folder_is_packaged():

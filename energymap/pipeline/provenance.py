@@ -13,7 +13,8 @@ from energymap.pipeline.cache.sources import PACKAGE, package_digest
 
 @cache
 def environment() -> dict[str, Any]:
-    packages = {package.name: package.version for package in metadata.distributions()}
+    described = (package.metadata for package in metadata.distributions())  # each access parses
+    packages = {about["Name"]: about["Version"] for about in described}
     return {
         "code": {"version": energymap.__version__, "commit": _commit(), "source": package_digest()},
         "python": platform.python_version(),

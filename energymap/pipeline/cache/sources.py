@@ -111,7 +111,7 @@ def _imports(name: str, path: Path, root: Path) -> list[tuple[str, Path]]:
     """Those within functions too. A name that is no module has no file, and is passed over."""
     package = name if path.stem == "__init__" else name.rpartition(".")[0]
     names = []
-    for node in ast.walk(ast.parse(path.read_bytes())):
+    for node in _statements(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
@@ -125,3 +125,11 @@ def _imports(name: str, path: Path, root: Path) -> list[tuple[str, Path]]:
         elif top == name.partition(".")[0] or root.name != "site-packages":
             found.append((imported, root))
     return found
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    """Like `ast.walk`, but not into expressions, which are most nodes and hold no import."""
+    yield node
+    for block in ("body", "orelse", "handlers", "finalbody", "cases"):
+        for inner in getattr(node, block, ()):
+            yield from _statements(inner)

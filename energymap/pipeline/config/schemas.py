@@ -74,7 +74,8 @@ def explain(error: OmegaConfBaseException) -> str:
     if isinstance(error, MissingMandatoryValue):
         return f"{key} has no default: give it as {key}=VALUE"
     if isinstance(error, ConfigAttributeError | ConfigKeyError) and is_dataclass(error.object_type):
-        names = ", ".join(field.name for field in fields(error.object_type)) or "none"
+        shown = (f for f in fields(error.object_type) if not f.metadata.get("omegaconf_ignore"))
+        names = ", ".join(field.name for field in shown) or "none"
         return f"there is no setting {key}. The settings of this option are: {names}"
     if isinstance(error, ConfigAttributeError):
         groups = error.parent_node.items_ex(resolve=False)
