@@ -13,6 +13,7 @@ from energymap import records
 from energymap.autoencoder import ball
 from energymap.autoencoder.model import Architecture, Encoder, Network
 from energymap.context import Context
+from energymap.data.loading import dense
 from energymap.errors import InputError
 from energymap.records import Record
 
@@ -22,7 +23,7 @@ _BLOCK = 256
 
 def blockwise(work: Callable[[np.ndarray], Tensor], rows: np.ndarray) -> np.ndarray:
     with torch.no_grad():
-        blocks = [work(rows[start : start + _BLOCK]) for start in range(0, len(rows), _BLOCK)]
+        blocks = [work(rows[start : start + _BLOCK]) for start in range(0, rows.shape[0], _BLOCK)]
     return torch.cat(blocks).cpu().numpy()
 
 
@@ -94,9 +95,11 @@ class FittedAutoencoder(Record):
             )
         dtype = np.float64 if rows.dtype == np.float64 else np.float32
         network = self._ready(dtype, context)
-        return blockwise(
-            lambda block: network.encode(context.tensor(self.scaling.apply(block, dtype))), rows
-        )
+
+        def encode(block: np.ndarray) -> Tensor:
+            return network.encode(context.tensor(self.scaling.apply(dense(block), dtype)))
+
+        return blockwise(encode, rows)
 
     def inverse_transform(self, code: np.ndarray, context: Context) -> np.ndarray:
         network = self._ready(code.dtype, context)

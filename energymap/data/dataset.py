@@ -12,7 +12,7 @@ from energymap.records import Record
 class Dataset(Record):
     """Rows to map, and what is known about them. Only `features` shape the map."""
 
-    features: np.ndarray  # (n, D), finite; an image is flattened, with values in [0, 1]
+    features: Any  # (n, D), finite, dense or CSR; an image is flat, with values in [0, 1]
     # Columns (n,) carried into embedding.csv: labels, identifiers and known coordinates.
     columns: dict[str, np.ndarray] = field(default_factory=dict)
     label: str | None = None  # the column that colours the map and is scored by kNN
@@ -25,6 +25,7 @@ class Dataset(Record):
     preparation: Any = None  # the `Preparation` that turned a user's file into `features`
     # A table's feature columns (n,) before scaling, filling and encoding, if any of that was done.
     inputs: dict[str, np.ndarray] = field(default_factory=dict)
+    root: int | None = None  # the row from which a column of distances is measured
 
     def given(self) -> dict[str, np.ndarray]:
         """A table's feature columns as the user gave them: numbers with NaN for gaps, or text."""

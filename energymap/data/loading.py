@@ -36,6 +36,16 @@ def dense(rows: Any) -> np.ndarray:
     return rows.toarray()
 
 
+def first_not_finite(array: Any) -> tuple[int, ...] | None:
+    """The place of the first NaN or infinity in an array or a CSR matrix."""
+    if (finite := np.isfinite(array.data if issparse(array) else array)).all():
+        return None
+    first = int(finite.argmin())
+    if issparse(array):
+        return int(np.searchsorted(array.indptr, first, "right")) - 1, int(array.indices[first])
+    return tuple(map(int, np.unravel_index(first, array.shape)))
+
+
 def sample(count: int, subset: int | None, seed: int) -> np.ndarray:
     """The indices of at most `subset` of `count` rows, in their own order."""
     rows = np.arange(count)

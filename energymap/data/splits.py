@@ -21,6 +21,12 @@ def names_the_split(column: str | None) -> bool:
     return str(column).casefold() == "split"
 
 
+def training_rows(columns: dict[str, np.ndarray]) -> np.ndarray:
+    """The rows that are marked for training, if any are."""
+    name = next(filter(names_the_split, columns), None)
+    return np.flatnonzero([part_named(cell) == "train" for cell in columns[name]] if name else [])
+
+
 def parts(dataset: Dataset) -> np.ndarray | None:
     """Each row's part: train, validation or test. None unless only some rows are for training."""
     name = next(filter(names_the_split, dataset.columns), None)

@@ -1,18 +1,21 @@
 """What the estimators share: how they take rows, seeds and optional settings."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import torch
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_array, validate_data
 
 from energymap.context import Context
-from energymap.data.loading import require_fits
+from energymap.data.dataset import Dataset
+from energymap.data.loading import dense, first_not_finite
+from energymap.data.units import ruling_column
 from energymap.errors import InputError
 
-_FLOATS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False}
+_FLOATS = {"dtype": [np.float64, np.float32], "ensure_all_finite": False, "accept_sparse": "csr"}
 
 
 class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -21,6 +24,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     device: str
     verbose: bool
     random_state: int | np.random.RandomState | None
+    _fitted_data: Dataset  # the rows that `fit` saw, which `save` does not store
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -43,11 +47,18 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             return (seed or np.random.RandomState()).randint(2**31)
         return seed
 
-    def _rows(self, X: Any, reset: bool = False) -> np.ndarray:
-        """Finite rows. A model from a run's folder prepares them as the run did its file's."""
+    def _rows(self, X: Any, reset: bool = False) -> Any:
+        """Finite rows, dense or CSR. A run's model prepares them as the run did its file's."""
         if not reset and self._preparation is not None:
             return finite(check_array(self._preparation.apply(plain(X)), **_FLOATS))
-        return finite(validate_data(self, plain(X), reset=reset, **_FLOATS))
+        rows = finite(validate_data(self, plain(X), reset=reset, **_FLOATS))
+        if reset:
+            names = list(getattr(self, "feature_names_in_", []))
+            self._fitted_data = Dataset(rows, feature_names=names)
+            if not issparse(rows) and (found := ruling_column(rows, names)):
+                advice = "If their units differ, scale them first, as StandardScaler does."
+                warnings.warn(f"{found} {advice}", stacklevel=3)
+        return rows
 
     def _as_given(self, rows: np.ndarray) -> np.ndarray:
         """The inverse of `_rows`, for decoded rows (..., features)."""
@@ -62,7 +73,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         return fitted and fitted.preparation
 
     def _coordinates(self, Z: Any) -> np.ndarray:
-        Z = check_array(plain(Z), dtype=np.float64)
+        Z = check_array(dense(plain(Z)), dtype=np.float64)
         if Z.shape[1] != self._n_features_out:
             raise InputError(f"the map has {self._n_features_out} columns, and Z has {Z.shape[1]}")
         return Z
@@ -75,15 +86,16 @@ def given(**settings: Any) -> dict[str, Any]:
 def plain(X: Any) -> Any:
     if isinstance(X, torch.Tensor):
         return (X.float() if X.dtype == torch.bfloat16 else X).detach().cpu().numpy()
-    if issparse(X):
-        require_fits(X.shape[0], X.shape[-1], "Reduce the columns first, as TruncatedSVD does")
-        return X.toarray()
     return X
 
 
-def finite(rows: np.ndarray) -> np.ndarray:
-    if not np.isfinite(rows).all():
-        row, column = np.argwhere(~np.isfinite(rows))[0]
-        value = "NaN" if np.isnan(rows[row, column]) else "infinite"
-        raise InputError(f"the cell at row {row}, column {column} (counted from 0) is {value}")
+def finite(rows: Any) -> Any:
+    if issparse(rows):
+        rows = csr_array(rows, copy=not rows.has_canonical_format)
+        rows.sum_duplicates()
+    if found := first_not_finite(rows):
+        value = "NaN" if np.isnan(rows[found]) else "infinite"
+        raise InputError(
+            f"the cell at row {found[0]}, column {found[1]} (counted from 0) is {value}"
+        )
     return rows

@@ -7,6 +7,9 @@ from typing import Any
 from energymap.autoencoder import fitted as autoencoder
 from energymap.data.dataset import Dataset, Source
 from energymap.data.names import listing
+from energymap.data.preparation import Preparation, TablePreparation
+from energymap.data.readers.assembly import TABLES
+from energymap.data.readers.file import File
 from energymap.errors import InputError
 from energymap.records import Record
 from energymap.report.compare.runs import FILE, Run
@@ -19,9 +22,27 @@ class AlreadyFitted(Record):
     """Stands for the `encode` or `model` settings. The cache keys on its content."""
 
     result: Any
+    takes_sparse = True
 
     def fit(self, *args: Any, **kwargs: Any) -> Any:
         return self.result
+
+
+@dataclass(eq=False)
+class AsFitted(Record):
+    """Stands for the `dataset` settings, where the rows are to join a saved model's."""
+
+    source: Source
+    preparation: Preparation
+
+    def load(self, seed: int) -> Dataset:
+        if isinstance(self.source, File):
+            return self.source.load(seed, self.preparation)
+        dataset = self.source.load(seed)
+        if not isinstance(self.preparation, TablePreparation):
+            return dataset
+        features = self.preparation.apply(dataset.features)
+        return replace(dataset, features=features, preparation=self.preparation)
 
 
 def open_model(folder: Path) -> FittedMap | autoencoder.FittedAutoencoder:
@@ -41,7 +62,7 @@ def run_of(folder: Path) -> Run | None:
 
 
 def columns_of(folder: Path, fitted: FittedMap | autoencoder.FittedAutoencoder) -> list[str]:
-    return run.features if (run := run_of(folder)) else fitted.feature_names
+    return fitted.feature_names or (run.features if (run := run_of(folder)) else [])
 
 
 def require_same_columns(folder: Path, dataset: Dataset) -> None:
@@ -70,12 +91,19 @@ def require_same_reading(folder: Path, settled: dict[str, Any]) -> None:
 
 def as_fitted(source: Source, folder: Path) -> Source:
     """A source whose rows are prepared as those of the model in `folder` were."""
-    return source
+    fitted = open_model(folder)
+    # A model without a preparation took its columns as they were.
+    return AsFitted(source, fitted.preparation or Preparation(columns_of(folder, fitted)))
 
 
 def as_recorded(dataset: dict[str, Any], run: Run) -> dict[str, Any]:
     """A run's `dataset` settings, with those that its release lacked set to what it did."""
-    return dataset
+    if "carry" in dataset or "drop" not in dataset or "annotations" not in dataset:
+        return dataset
+    is_table = Path(dataset["path"]).suffix.lower() in TABLES
+    # `drop` kept its columns in the outputs, and no text or truth value was a feature.
+    kept = {"carry": dataset["drop"], "drop": [], "scale": "none", "missing": "stop"}
+    return dataset | kept | ({"features": run.features} if is_table and run.features else {})
 
 
 def reuse(plan: Plan, folder: Path) -> Plan:

@@ -9,6 +9,7 @@ from energymap.autoencoder.fitted import FittedAutoencoder, Scaling
 from energymap.context import Context
 from energymap.data.codecs.pca import Pca
 from energymap.data.dataset import Dataset, Source
+from energymap.data.loading import dense
 from energymap.data.splits import parts
 from energymap.errors import InputError
 from energymap.evaluation.probes import Probes, Split, graded
@@ -37,9 +38,11 @@ def run_experiment(source: Source, plan: Plan, run: Runner) -> Outcome:
     seed, trained = plan.seed, model.epochs != 0
     dataset = run("load", load, source=source, seed=seed)
     scorers, split, seen, notes = _protocol(dataset, plan.evaluate, seed)
+    dataset = dataset if seen is None else dataset.prepared_on(seen)
+    dataset = replace(dataset, features=dense(dataset.features))
     rows = dataset.features if seen is None else dataset.features[seen]
     fitted = fit_autoencoder(rows, dataset.shape, model, seed, run)
-    fitted = replace(fitted, feature_names=dataset.feature_names)
+    fitted = replace(fitted, feature_names=dataset.feature_names, preparation=dataset.preparation)
     embedding = run("embed", embed, fitted=fitted, rows=dataset.features)
     tuned = run(
         "finetune",
@@ -59,7 +62,9 @@ def run_experiment(source: Source, plan: Plan, run: Runner) -> Outcome:
         seed=seed,
         known=tuned | (fitted.health if trained else {}),
     )
-    notes.append(f"The code has {fitted.code_width} columns: model.code_size for each branch.")
+    size = fitted.architecture.code_size
+    each = f", {size} for each branch" if size < fitted.code_width else ""
+    notes.append(f"The code has {fitted.code_width} columns{each}.")
     notes += remarks(fitted.health) if trained else []
     notes += [f"After fine-tuning: {note}" for note in remarks(tuned, "finetuned_")]
     notes = [*dataset.notes, *notes]
@@ -89,6 +94,7 @@ def fit_autoencoder(
     rows: np.ndarray, shape: tuple[int, ...] | None, model: Autoencoder, seed: int, run: Runner
 ) -> FittedAutoencoder:
     model.architecture(rows.shape[1], shape)  # refuse what cannot fit before any work
+    rows = dense(rows)
     linked = run("graph", link, rows=rows, k=model.n_neighbors, distance=model.distance)
     unsupervised = model.without_finetuning()  # so that its settings stay out of the cache key
     return run("train", train, model=unsupervised, rows=rows, shape=shape, linked=linked, seed=seed)

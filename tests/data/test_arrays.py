@@ -1,3 +1,7 @@
+from importlib.util import find_spec
+from pathlib import Path
+
+import anndata
 import h5py
 import numpy as np
 import pandas as pd
@@ -5,8 +9,10 @@ import pytest
 from scipy import sparse
 from scipy.io import savemat
 
+from energymap.data import loading
 from energymap.data.datasets.download import data_folder
-from energymap.data.readers import h5ad, npy
+from energymap.data.loading import dense
+from energymap.data.readers import npy
 from energymap.data.readers.file import File
 from energymap.errors import InputError
 from energymap.records import fingerprint
@@ -75,7 +81,7 @@ def test_too_large_an_array_is_refused_by_its_header_alone(tmp_path):
         load(tmp_path / "a.npy")
 
 
-@pytest.mark.parametrize("suffix", ["npy", "npz", "mat", "h5ad", "parquet", "pkl"])
+@pytest.mark.parametrize("suffix", ["npy", "npz", "mat", "h5ad", "parquet", "xlsx", "gz", "pkl"])
 @pytest.mark.parametrize("content", [b"", b"not what its name says " * 9, None])
 def test_a_wrong_or_missing_file_is_named(tmp_path, suffix, content):
     if content is not None:
@@ -97,7 +103,7 @@ def test_other_arrays_of_an_npz_are_columns(tmp_path):
     with pytest.raises(InputError, match="pickle"):
         load(path, array="meta")
     sparse.save_npz(path, sparse.csc_array(COUNTS))
-    np.testing.assert_array_equal(load(path).features, COUNTS)
+    np.testing.assert_array_equal(load(path).features.toarray(), COUNTS)
 
 
 def test_annotations_follow_the_rows(tmp_path):
@@ -123,7 +129,8 @@ def test_mat_files(tmp_path):
     for matrix in (COUNTS, sparse.csc_array(COUNTS.astype(float))):
         savemat(path, {"fea": matrix, "gnd": CLASSES, "a": KINDS, "b": KINDS.astype(object)})
         data = load(path)
-        np.testing.assert_array_equal(data.features, COUNTS)
+        assert sparse.issparse(data.features) == sparse.issparse(matrix)
+        np.testing.assert_array_equal(dense(data.features), COUNTS)
         np.testing.assert_array_equal(data.columns[data.label], CLASSES)
         assert list(data.columns["a"]) == list(data.columns["b"]) == list(KINDS)
     savemat(path, {"flat": images.reshape(12, -1, order="F"), "stack": np.moveaxis(images, 0, 2)})
@@ -136,6 +143,48 @@ def test_mat_files(tmp_path):
     np.testing.assert_array_equal(data.columns[data.label], CLASSES)
 
 
+def test_matlab_7_3_reads_as_version_5_does(tmp_path):
+    def store(name, values, kind):
+        file[name] = values
+        file[name].attrs["MATLAB_class"] = np.bytes_(kind)
+        return file[name].ref
+
+    letters, matrix = (
+        np.array([list(map(ord, kind)) for kind in KINDS], "u2"),
+        sparse.csc_array(COUNTS),
+    )
+    with h5py.File(path := tmp_path / "a.mat", "w", userblock_size=512) as file:
+        file.update({"fea/data": matrix.data, "fea/ir": matrix.indices.astype("u8")})
+        file["fea/jc"] = matrix.indptr.astype("u8")
+        file["fea"].attrs.update(MATLAB_class=np.bytes_("double"), MATLAB_sparse=np.uint64(12))
+        store("gnd", CLASSES[None].astype(float), "double")
+        store("chars", letters.T, "char")
+        words = [store(f"#refs#/{i}", word[:, None], "char") for i, word in enumerate(letters)]
+        store("cells", np.array([words], h5py.ref_dtype), "cell")
+        store("names", np.zeros((6, 1), "u4"), "string")
+    data = load(path)
+    np.testing.assert_array_equal(data.features.toarray(), COUNTS)
+    assert (data.label, list(data.columns["gnd"])) == ("gnd", list(CLASSES))
+    assert list(data.columns["chars"]) == list(data.columns["cells"]) == list(KINDS)
+    assert any("Did not read: names (string)" in note for note in data.notes)
+
+
+@pytest.mark.parametrize("array", [PIXELS, PIXELS[..., 0], np.moveaxis(PIXELS, 3, 1)])
+def test_the_preparation_of_pixels_repeats_and_undoes_the_reading(tmp_path, array):
+    data = load(saved(tmp_path, array))
+    for rows in (array, array.reshape(12, -1)):
+        np.testing.assert_array_equal(data.preparation.apply(rows), data.features)
+    np.testing.assert_allclose(data.preparation.undo(data.features), rows, atol=1e-4)
+
+
+def test_an_array_is_standardised_only_on_request(tmp_path):
+    rows = POINTS * [1, 1, 500, 1, 1]
+    data = load(saved(tmp_path, rows))
+    np.testing.assert_array_equal(data.features, rows)
+    assert any("Column 2" in note and "dataset.scale=standard" in note for note in data.notes)
+    np.testing.assert_allclose(load(tmp_path / "a.npy", scale="standard").features.std(axis=0), 1)
+
+
 def test_coil20():
     path = data_folder() / "coil20" / "COIL20.mat"
     if not path.exists():
@@ -145,35 +194,36 @@ def test_coil20():
     assert np.bincount(data.columns["Y"]).tolist() == [0] + [72] * 20
 
 
-def write_h5ad(path, layout):
-    with h5py.File(path, "w") as file:
-        if layout == "dense":
-            file["X"] = COUNTS
-        else:
-            matrix = sparse.coo_array(COUNTS).asformat(layout)
-            for part in ("data", "indices", "indptr"):
-                file[f"X/{part}"] = getattr(matrix, part)
-            file["X"].attrs.update({"encoding-type": f"{layout}_matrix", "shape": COUNTS.shape})
-        file["obs/_index"] = [f"cell{i}" for i in range(12)]
-        file["obs/depth"] = COUNTS.sum(axis=1)
-        file["obs/leiden/categories"] = ["ash", "elm", "yew"]
-        file["obs/leiden/codes"] = [-1, *CLASSES[1:]]
-        file["obs/leiden"].attrs["encoding-type"] = "categorical"
-        file["obs"].attrs.update({"_index": "_index", "column-order": ["depth", "leiden"]})
-
-
-@pytest.mark.parametrize("layout", ["dense", "csr", "csc"])
+@pytest.mark.parametrize("layout", [np.asarray, sparse.csr_matrix, sparse.csc_matrix])
 def test_h5ad(tmp_path, monkeypatch, layout):
-    monkeypatch.setattr(h5ad, "_BLOCK", 50)
-    write_h5ad(path := tmp_path / "a.h5ad", layout)
+    obs = pd.DataFrame({"leiden": pd.Categorical([None, *KINDS[1:]])})
+    cells = anndata.AnnData(
+        layout(COUNTS), obs.rename(index="cell{}".format).rename_axis("barcode")
+    )
+    cells.write_h5ad(path := tmp_path / "a.h5ad")
     data = load(path)
+    assert sparse.issparse(data.features) == (layout is not np.asarray)
     expected = np.log1p(1e4 * COUNTS / COUNTS.sum(axis=1, keepdims=True))
-    np.testing.assert_allclose(data.features, expected, rtol=1e-6)
+    np.testing.assert_allclose(dense(data.features), expected, rtol=1e-6)
+    np.testing.assert_allclose(dense(data.preparation.apply(cells.X)), expected, rtol=1e-6)
     assert list(data.columns[data.label]) == ["", *KINDS[1:]]
     part = load(path, log_counts=False, subset=5)
     rows = [int(name.removeprefix("cell")) for name in part.columns["cell"]]
-    np.testing.assert_array_equal(part.features, COUNTS[rows])
-    with h5py.File(path, "a") as file:
-        file["obsm/X_pca"] = POINTS
+    np.testing.assert_array_equal(dense(part.features), COUNTS[rows])
+    cells.obsm["X_pca"] = POINTS
+    cells.write_h5ad(path)
     np.testing.assert_array_equal(load(path).features, POINTS)
-    np.testing.assert_array_equal(load(path, array="X").features, data.features)
+    monkeypatch.setattr(loading, "MAX_VALUES", 50)
+    if layout is not np.asarray:  # the limit is on dense values
+        assert (load(path, array="X").features != data.features).nnz == 0
+
+
+def test_scanpy_s_own_sample_from_before_anndata_0_8():
+    if (scanpy := find_spec("scanpy")) is None:
+        pytest.skip("needs scanpy")
+    path = Path(scanpy.origin).parent / "datasets" / "10x_pbmc68k_reduced.h5ad"
+    for array, width in ((None, 50), ("X", 765), ("raw/X", 765)):
+        data = load(path, array=array, label="bulk_labels")
+        assert data.features.shape == (700, width)
+    assert (data.columns["cell"][0], data.feature_names[0]) == ("AAAGCCTGGCTAAC-1", "HES4")
+    assert len(set(data.columns["bulk_labels"])) == 10

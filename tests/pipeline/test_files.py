@@ -2,12 +2,29 @@
 
 from pathlib import Path
 
-import h5py
+import anndata
 import numpy as np
 import pandas as pd
+import pytest
 from PIL import Image
+from scipy import sparse
+from scipy.io import savemat
+from scipy.spatial.distance import cdist
+
+from energymap import EnergyMap
+from energymap.stages.fitted import FittedMap
 
 PIXELS = np.random.default_rng(0).integers(0, 12, (40, 4, 4))
+RANDOM = np.random.default_rng(1)
+PATIENTS = pd.DataFrame(
+    {
+        "patient": [f"Secret {i}" for i in range(40)],
+        "species": ["cat", "dog"] * 20,
+        "age": [np.nan, *RANDOM.uniform(1, 15, 39).round(2)],
+        "income": RANDOM.normal(5e4, 1e4, 40).round(2),
+        "smoker": ["no", "no", "yes", "no"] * 10,
+    }
+)
 
 
 def mapped(command, path, *words):
@@ -70,13 +87,57 @@ def test_one_new_picture_takes_the_size_and_colours_of_the_map_s(command):
 def test_new_cells_need_the_map_s_array_genes_and_axes(command):
     rows, genes = np.random.default_rng(0).random((40, 3)), ["CD4", "CD8", "LYZ"]
     for name, order in (("cells.h5ad", genes), ("other.h5ad", genes[::-1])):
-        with h5py.File(name, "w") as file:
-            file.update({"X": rows, "obsm/X_pca": -rows, "var/gene": order})
-            file["obs/cell"] = [f"cell{i}" for i in range(40)]
-            file["obs"].attrs.update({"_index": "cell", "column-order": []})
-            file["var"].attrs["_index"] = "gene"
+        var = pd.DataFrame(index=order)
+        anndata.AnnData(sparse.csr_matrix(rows), var=var, obsm={"X_pca": -rows}).write_h5ad(name)
     folder, expected = mapped(command, "cells.h5ad", "dataset.array=X")
     assert "LYZ, CD8" in command.exactly("transform", folder, "other.h5ad", "-o", "x.csv").err
     np.testing.assert_allclose(placed(command, folder, "cells.h5ad"), expected)
     folder, _ = mapped(command, "cells.h5ad")
     assert "axes" in command.exactly("transform", folder, "other.h5ad", "-o", "x.csv").err
+
+
+def test_a_table_s_new_rows_are_treated_as_the_map_s_were(command):
+    PATIENTS.to_csv("all.csv", index=False)
+    folder, expected = mapped(command, "all.csv", "dataset.drop=[patient]")
+    few = PATIENTS[PATIENTS["smoker"] == "no"].iloc[:12, ::-1]  # other medians, scales, categories
+    few.to_excel("few.xlsx", index=False)
+    np.testing.assert_allclose(placed(command, folder, "few.xlsx"), expected[few.index])
+    np.testing.assert_allclose(EnergyMap.load(folder / "model").transform(few), expected[few.index])
+    again, _ = mapped(command, "few.xlsx", f"saved={folder}")
+    points = [FittedMap.load(run / "model").graph.points for run in (again, folder)]
+    assert cdist(*points).min(axis=1).max() < 1e-9
+    for path in (Path("placed.csv"), again / "embedding.csv"):
+        assert "Secret" not in path.read_text()
+
+
+def test_a_model_without_a_preparation_takes_new_files_unscaled(command):
+    numbers = PATIENTS[["age", "income"]].dropna()
+    with pytest.warns(UserWarning, match="income holds"):
+        model = EnergyMap().fit(numbers)
+    model.save("model")
+    PATIENTS.loc[numbers.index].to_csv("new.csv", index=False)
+    np.testing.assert_allclose(placed(command, "model", "new.csv"), model.embedding_)
+    PATIENTS.to_csv("gaps.csv", index=False)
+    assert "row 2, column age" in command.exactly("transform", "model", "gaps.csv", "-o", "x").err
+
+
+def test_a_dropped_column_reaches_no_file_and_labels_are_exact_in_parquet(command):
+    labels = ["+", "-", "+/+", "=1", "1.10"] * 8
+    PATIENTS.drop(columns="species").assign(label=labels).to_csv("all.csv", index=False)
+    words = "dataset=file", "dataset.path=all.csv", "dataset.drop=[patient]", "logger=wandb"
+    result = command(*words, "cache=cache")
+    assert "Secret" not in result.out + result.err
+    written = [path for path in Path().rglob("*") if path.is_file() and path.name != "all.csv"]
+    assert {"report.html", "embedding.csv"} < {path.name for path in written}
+    assert {"wandb", "cache"} < {part for path in written for part in path.parts}
+    assert not [path for path in written if b"Secret" in path.read_bytes()]
+    exact = pd.read_parquet(result.run.folder / "embedding.parquet")
+    assert (list(exact), list(exact["label"])) == (["z1", "z2", "label", "filled"], labels)
+    safe = pd.read_csv(result.run.folder / "embedding.csv")["label"]
+    assert list(safe[:5]) == ["'+", "'-", "'+/+", "'=1", "1.10"]
+
+
+def test_python_places_a_matlab_file_s_rows_where_the_run_did(command):
+    savemat("a.mat", {"X": (rows := PIXELS.reshape(40, 16).astype(float))})
+    folder, expected = mapped(command, "a.mat", "dataset.image_shape=[4,4]")
+    np.testing.assert_allclose(EnergyMap.load(folder / "model").transform(rows), expected)

@@ -17,7 +17,7 @@ from energymap.evaluation.baselines import LLE, PCA, TSNE
 from energymap.evaluation.probes import Probes
 from energymap.evaluation.projections import LPP, Eigenmaps
 from energymap.records import fingerprint
-from energymap.stages import dual, dual_peers
+from energymap.stages import baseline, dual
 from energymap.stages.outcome import write_outcome
 from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner
@@ -40,7 +40,7 @@ class Given:
 
 
 def run(model, dataset=DIGITS, context=None, **plan):
-    sequence = dual if isinstance(model, Autoencoder) else dual_peers
+    sequence = dual if isinstance(model, Autoencoder) else baseline
     plan = Plan(model, **{"evaluate": Probes()} | plan)
     return sequence.run_experiment(Given(dataset), plan, Runner(context))
 

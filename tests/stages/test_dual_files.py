@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
-from sklearn.datasets import load_wine, make_blobs
+from sklearn.datasets import make_blobs
 
 from energymap import DualAutoencoder
 from energymap.data.readers.file import File
@@ -83,16 +83,22 @@ def test_a_measurement_with_a_gap_does_not_become_classes(run):
     assert "knn_accuracy" not in run(TABLE.assign(kind=[None, *POINTS[1:, 0]])).scores
 
 
-def test_a_runs_model_knows_its_columns(run, tmp_path):
-    run(TABLE).autoencoder.save(tmp_path)
-    with pytest.raises(ValueError, match="feature names"):
-        DualAutoencoder.load(tmp_path).transform(TABLE[list("dcba")])
+def test_a_runs_model_prepares_a_raw_table_by_name(run, tmp_path):
+    table = TABLE.assign(a=[np.nan, *1000 * POINTS[1:, 0]], site=["north", "south"] * 60)
+    outcome = run(table)
+    outcome.autoencoder.save(tmp_path)
+    model = DualAutoencoder.load(tmp_path)
+    assert model.transform(table.iloc[:, ::-1]) == pytest.approx(outcome.embedding)
+    with pytest.raises(ValueError, match="these rows lack site"):
+        model.transform(TABLE)
 
 
-def test_a_column_that_drowns_the_others_is_named(run):
-    wine = load_wine(as_frame=True).data
-    for table, said in [(wine, True), (wine / wine.std(), False)]:
-        assert any(note.startswith("proline holds") for note in run(table, None).notes) == said
+@pytest.mark.parametrize("split", ["official", "random"])
+def test_columns_are_scaled_by_the_training_rows_alone(run, split):
+    table = TABLE.assign(a=1000 * POINTS[:, 0], split=SPLIT)
+    outcome = run(table, evaluate=Probes(split=split))
+    seen = outcome.dataset.features[outcome.trained_on, 0]
+    assert (seen.mean(), seen.std()) == pytest.approx((0, 1))
 
 
 def test_folders_called_train_and_test_are_the_split(tmp_path):

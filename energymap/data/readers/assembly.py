@@ -2,67 +2,95 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from math import isqrt, prod
 from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pandas as pd
 
-from energymap.data.loading import sample_notes
-from energymap.data.names import find, find_all, listing, unique_names
+from energymap.data import cells
+from energymap.data.loading import dense, sample_notes
+from energymap.data.names import find, find_all, key, listing, unique_names
+from energymap.data.preparation import Columns, Preparation, TablePreparation
 from energymap.data.readers import roles
-from energymap.data.readers.arrays import read_mat, read_npy, read_npz
+from energymap.data.readers.arrays import read_npy, read_npz
 from energymap.data.readers.content import Content, FileDataset, FileOptions
+from energymap.data.readers.features import from_array, from_columns, read_inputs
 from energymap.data.readers.h5ad import read_h5ad
-from energymap.data.readers.images import image_rows, pixel_range, read_folder
-from energymap.data.readers.tables import read_parquet, read_text
+from energymap.data.readers.images import read_folder
+from energymap.data.readers.mat import read_mat
+from energymap.data.readers.tables import read_parquet, read_text, read_workbook
+from energymap.data.splits import training_rows
 from energymap.errors import InputError
 
-READERS: dict[str, Callable[[Path, FileOptions, int], Content]] = {
-    **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".data"), read_text),
+Reader = Callable[[Path, FileOptions, int], Content]
+_PACKED = (".gz", ".bz2", ".xz", ".zip")
+TABLES: dict[str, Reader] = {
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".data", *_PACKED), read_text),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), read_workbook),
     ".parquet": read_parquet,
-    ".npy": read_npy,
-    ".npz": read_npz,
-    ".mat": read_mat,
-    ".h5ad": read_h5ad,
 }
+READERS = TABLES | {".npy": read_npy, ".npz": read_npz, ".mat": read_mat, ".h5ad": read_h5ad}
 
 
-def assemble(options: FileOptions, seed: int) -> FileDataset:
+def assemble(options: FileOptions, seed: int, fitted: Preparation | None = None) -> FileDataset:
+    """`fitted` is a saved model's preparation, which the rows then get in place of their own."""
     content = _read("path", options, seed)
-    own = list(content.table)
-    table = content.table if options.annotations is None else _annotated(content, options, seed)
-    names, notes = list(table), content.notes + sample_notes(content.rows, content.count)
+    notes = content.notes + sample_notes(content.rows, content.count)
+    annotations = _annotations(content, options, seed)
+    names = [*content.table, *annotations]
     label = None if options.label is None else find("label", options.label, names)
     truth = find_all("truth", options.truth, names)
-    dropped = find_all("drop", options.drop, names)
+    dropped = _dropped(options, fitted, names, [label, *truth])
+    carried = find_all("carry", options.carry, names)
 
     used: list[str] = []
-    if (array := content.array) is None:
-        free = [name for name in own if name not in {label, *truth, *dropped}]
-        used = _feature_columns(content.table, free, options, notes)
-        array = roles.numbers(table[used], "leave the column out with 'dataset.drop=[{}]'")
-        notes += _dominant(array, used)
+    if content.array is None:
+        taken = {label, *truth, *dropped, *carried}
+        free = [name for name in content.table if name not in taken]
+        used, label = _choose(content.table, free, label, options, fitted, notes)
     elif options.features is not None:
         raise InputError("dataset.features chooses a table's columns; here, use dataset.array")
-    features, shape = _features(array, content, options, notes)
-
-    carried = table.drop(columns=used)
-    columns = {name: _carry(column) for name, column in carried.items()}
-    known = roles.numbers(table[truth], "take {} out of dataset.truth")
-    columns |= dict(zip(truth, known.T.copy(), strict=True))
+    unseen = {*used, *dropped}
+    side = content.as_typed([name for name in content.table if name not in unseen])
+    side = side.join(annotations[[name for name in annotations if name not in unseen]])
+    columns = {name: _carry(column) for name, column in side.items()}
+    columns |= _known_coordinates(content.table.join(annotations)[truth]) if truth else {}
     if label is None:
-        unnamed = [name for name in carried if name not in {*truth, *dropped}]
-        if label := roles.guess_label(carried, unnamed):
-            notes.append(f"Label: {label} (choose another with dataset.label).")
-    if label is not None and (gaps := table[label].isna() | table[label].eq("")).any():
-        if roles.is_categorical(table[label]):  # 3 and not 3.0, while a measurement keeps its NaN
-            columns[label] = _text(table[label])
-        notes.append(f"{gaps.sum():,} row(s) have no {label}, first row {gaps.idxmax()}.")
-    if len(content.rows) < content.count:
-        columns[unique_names([*columns, "input_row"])[-1]] = content.rows
-    dataset = FileDataset(features, columns, label, truth, shape, notes=notes)
-    return replace(dataset, feature_names=used or content.feature_names, settled=content.settled)
+        label = roles.guess_label(side, [name for name in side if name not in truth], [])
+    if label is not None:
+        notes += [f"Label: {label} (choose another with dataset.label)."] * (options.label is None)
+        notes += _unlabelled_rows(side[label], columns)
+
+    rows = content.rows
+    if used:
+        inputs, kept, marks = read_inputs(content, used, options, fitted, notes)
+        rows, columns = rows[kept], {name: column[kept] for name, column in columns.items()}
+        if any(marks):
+            columns[unique_names([*columns, "filled"])[-1]] = marks
+    if used and options.image_shape is None:
+        prepared = from_columns(inputs, options, training_rows(columns), fitted)
+    else:
+        if used:
+            content = replace(
+                content, array=np.column_stack([*inputs.values()]), feature_names=used
+            )
+        prepared = from_array(content, options, training_rows(columns), fitted)
+    root = None if options.root is None else _root(options.root, columns, rows)
+    if len(rows) < content.count:
+        columns[unique_names([*columns, "input_row"])[-1]] = rows
+    return FileDataset(
+        prepared.features,
+        columns,
+        label,
+        truth,
+        prepared.shape,
+        notes=notes + prepared.notes,
+        feature_names=prepared.names,
+        preparation=replace(prepared.preparation, dropped=dropped),
+        inputs=prepared.inputs,
+        root=root,
+        settled=content.settled,
+    )
 
 
 def _read(setting: str, options: FileOptions, seed: int) -> Content:
@@ -73,21 +101,28 @@ def _read(setting: str, options: FileOptions, seed: int) -> Content:
         return read_folder(path, options, seed)
     if not path.exists():
         raise InputError(f"dataset.{setting}: {path} does not exist")
-    if path.suffix.lower() not in READERS:
+    suffix, inner = path.suffix.lower(), Path(path.stem).suffix.lower()
+    if suffix not in READERS:
         raise InputError(
             f"dataset.{setting}: cannot read {path.name}. Give a folder of images, or one of: "
-            f"{', '.join(READERS)}. A spreadsheet must be saved as CSV."
+            f"{', '.join(READERS)}."
         )
-    return READERS[path.suffix.lower()](path, options, seed)
+    if suffix in _PACKED and READERS.get(inner, read_text) is not read_text:
+        raise InputError(f"dataset.{setting}: unpack {path.name}, as only text is read packed")
+    return READERS[suffix](path, options, seed)
 
 
-def _annotated(content: Content, options: FileOptions, seed: int) -> pd.DataFrame:
-    """The rows' own columns and those of the second table: by name where rows have one."""
-    side = replace(options, path=options.annotations, subset=None, array=None, skip_lines=0)
+def _annotations(content: Content, options: FileOptions, seed: int) -> pd.DataFrame:
+    """The second table's columns for the rows that were read: by name where rows have one."""
+    if options.annotations is None:
+        return pd.DataFrame(index=content.table.index)
+    side = replace(
+        options, path=options.annotations, subset=None, array=None, sheet=None, skip_lines=0
+    )
     found = _read("annotations", side, seed)
-    extra = found.table
+    extra = found.as_typed(list(found.table))
     if found.array is not None:
-        flat = pd.DataFrame(found.array.reshape(found.count, -1))
+        flat = pd.DataFrame(dense(found.array).reshape(found.count, -1))
         extra = flat.rename(columns=lambda i: f"column{i + 1}")
     if content.key is not None:
         rows = _match(content.table[content.key], extra, side.path)
@@ -95,87 +130,109 @@ def _annotated(content: Content, options: FileOptions, seed: int) -> pd.DataFram
         rows = content.rows
     else:
         raise InputError(f"{side.path} has {len(extra):,} rows, and the data has {content.count:,}")
-    table = pd.concat([content.table, extra.iloc[rows].set_axis(content.table.index)], axis=1)
-    return table.set_axis(unique_names(table), axis=1)
+    names = unique_names([*content.table, *extra])[content.table.shape[1] :]
+    return extra.iloc[rows].set_axis(content.table.index).set_axis(names, axis=1)
 
 
 def _match(keys: pd.Series, extra: pd.DataFrame, path: str | None) -> np.ndarray:
     for wanted in (keys, keys.map(lambda key: PurePosixPath(key).name)):
         for _, column in extra.items():
             if column.is_unique and wanted.is_unique:
-                rows = pd.Index(_text(column)).get_indexer(wanted)
+                rows = pd.Index(cells.as_text(column)).get_indexer(wanted)
                 if rows.min() >= 0:
                     return rows
-    raise InputError(f"{path} needs a column that names each row once, such as {keys.iloc[0]}")
+    raise InputError(
+        f"{path} needs a column that names each row once, as the column {keys.name} does"
+    )
 
 
-def _feature_columns(
-    table: pd.DataFrame, free: list[str], options: FileOptions, notes: list[str]
+def _dropped(
+    options: FileOptions, fitted: Preparation | None, names: list[str], needed: list[str | None]
 ) -> list[str]:
-    if options.features is None:
-        aside = roles.set_aside(table, free, labelled=options.label is not None)
+    """Also what a saved model's run dropped, and the copy that annotations may bring."""
+    dropped = find_all("drop", options.drop, names)
+    if clash := [name for name in dropped if name in needed]:
+        raise InputError(f"{clash[0]} is in dataset.drop, and in dataset.label or truth too")
+    asked_for = {*needed, *find_all("carry", options.carry, names)}
+    earlier = {key(name) for name in fitted.dropped} if fitted else set()
+    dropped += [name for name in names if key(name) in earlier and name not in asked_for]
+    return [name for name in names if name in dropped or name.removesuffix(" (2)") in dropped]
+
+
+def _choose(
+    table: pd.DataFrame,
+    free: list[str],
+    label: str | None,
+    options: FileOptions,
+    fitted: Preparation | None,
+    notes: list[str],
+) -> tuple[list[str], str | None]:
+    """The feature columns, and the label if it had to be taken from among them."""
+    if options.features is not None:
+        chosen = find_all("features", options.features, list(table))
+        named = find_all("features", [n for n in options.features if "*" not in n], chosen)
+        taken = set(table) - set(free)
+        if clash := [name for name in named if name in taken]:
+            raise InputError(
+                f"{clash[0]} is in dataset.features, and in label, truth, drop or carry too"
+            )
+        used = [name for name in chosen if name not in taken]
+    elif fitted is not None and fitted.names:
+        used = fitted.find_in(free)
+    else:
+        aside = roles.set_aside(table, free, labelled=label is not None)
+        if label is None:
+            label = roles.guess_label(table, list(aside), [n for n in free if n not in aside])
+            aside |= {label: "label"} if label else {}
+        if fitted is not None or options.image_shape is not None:  # these take only numbers
+            aside = {n: "text" for n in free if not roles.holds_numbers(table[n])} | aside
         used = [name for name in free if name not in aside]
         if reasons := [f"{name} ({aside[name]})" for name in free if name in aside]:
             notes.append(f"Not features: {listing(reasons)}. dataset.features overrides.")
-        if options.label is None and "label" not in aside.values():
-            notes += [
-                f"{name} is a feature. If it is a label, set dataset.label={name}."
-                for name in used[:1] + used[1:][-1:]
-                if name.removeprefix("column").isdigit() and roles.is_categorical(table[name])
-            ]
-    else:
-        chosen = find_all("features", options.features, list(table))
-        named = find_all("features", [n for n in options.features if "*" not in n], chosen)
-        if clash := [name for name in named if name not in free]:
-            raise InputError(f"{clash[0]} is in dataset.features, and in label, truth or drop too")
-        used = [name for name in chosen if name in free]
+        notes += [
+            f"{name} is a feature. If it is a label, set dataset.label={name}."
+            for name in used[:1] + used[1:][-1:]
+            if label is None and roles.is_whole(table[name]) and roles.is_categorical(table[name])
+        ]
     if not used:
         raise InputError(
-            f"{options.path} has no feature column of numbers among: {listing(list(table))}. "
-            "Name them with dataset.features, or check dataset.separator and dataset.decimal."
+            f"{options.path} has no feature column of numbers or categories among: "
+            f"{listing(list(table))}. Name them with dataset.features, or check dataset.separator "
+            "and dataset.decimal."
         )
+    if isinstance(fitted, TablePreparation) and len(used) != len(fitted.names):
+        raise InputError(f"the model was fitted to {len(fitted.names)} columns, not {len(used)}")
     notes.append(f"Features ({len(used):,}): {listing(used)}.")
-    return used
+    return used, label
 
 
-def _dominant(array: np.ndarray, names: list[str]) -> list[str]:
-    """A column in a smaller unit than the others drowns them."""
-    variances = array.var(axis=0)
-    if len(names) < 3 or variances.max() <= 0.95 * variances.sum():
+def _known_coordinates(table: pd.DataFrame) -> Columns:
+    way_out = "take {} out of dataset.truth"
+    known = {name: cells.as_numbers(column, way_out) for name, column in table.items()}
+    cells.require_complete(cells.gaps(known, table.index), "dataset.truth can have no gaps")
+    return known
+
+
+def _unlabelled_rows(label: pd.Series, columns: Columns) -> list[str]:
+    if not (gaps := label.isna() | (label.astype(object) == "")).any():
         return []
-    return [
-        f"{names[variances.argmax()]} holds over 95% of the variance, so the other features will "
-        "hardly count. If their units differ, standardise the columns first."
-    ]
+    if roles.is_categorical(label):  # 3 and not 3.0, while a measurement keeps its NaN
+        columns[str(label.name)] = cells.as_text(label)
+    return [f"{gaps.sum():,} row(s) have no {label.name}, first row {gaps.idxmax()}."]
 
 
-def _features(
-    array: np.ndarray, content: Content, options: FileOptions, notes: list[str]
-) -> tuple[np.ndarray, tuple[int, ...] | None]:
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"{options.path} holds {array.dtype} values, not real numbers")
-    if array.dtype.kind == "f" and (bad := ~np.isfinite(array)).any():
-        row, *place = np.unravel_index(bad.argmax(), bad.shape)
-        raise InputError(
-            f"row {content.rows[row]}, column {', '.join(map(str, place or [0]))} (counted from 0) "
-            f"holds {array[row, *place]}. Put a finite number there, or delete the row."
-        )
-    width = prod(array.shape[1:])
-    if (shape := options.image_shape) is not None:
-        if len(shape) not in (2, 3) or prod(shape) != width:
-            raise InputError(
-                f"dataset.image_shape must be [height,width] or [height,width,channels] with "
-                f"{width:,} values in all, not {list(shape)}"
-            )
-        array = array.reshape(len(array), *shape, order="F" if content.column_major else "C")
-    if array.ndim > 2:
-        black, white = content.settled["pixel_range"] = pixel_range(array, options.pixel_range)
-        return image_rows(array, black, white, notes)
-    if width >= 64 and (side := isqrt(width)) ** 2 == width:
-        notes.append(f"If the rows are images, 'dataset.image_shape=[{side},{side}]' shows them.")
-    # Single precision would blur points that lie far from the origin.
-    exact = np.result_type(array.dtype, np.float32)
-    return np.ascontiguousarray(array.reshape(len(array), -1), exact), None
+def _root(wanted: str, columns: Columns, rows: np.ndarray) -> int:
+    """The place of the row with that identifier or, if rows have none, that number in the file."""
+    found = {n: cells.as_text(pd.Series(c)) for n, c in columns.items() if c.dtype.kind != "f"}
+    identifiers = {name: text for name, text in found.items() if len(set(text)) == len(text)}
+    for text in identifiers.values() or [rows.astype(str)]:
+        if len(places := np.flatnonzero(text == wanted)):
+            return int(places[0])
+    where = f"in {listing(list(identifiers))}" if identifiers else "as its number, from 0"
+    raise InputError(
+        f"dataset.root: no row that is mapped has {wanted} {where}. dataset.subset or "
+        "dataset.missing may have left it out. Quote a name like a number: \"dataset.root='007'\"."
+    )
 
 
 def _carry(column: pd.Series) -> np.ndarray:
@@ -183,11 +240,4 @@ def _carry(column: pd.Series) -> np.ndarray:
         return column.to_numpy(np.int64)
     if column.dtype.kind == "f":
         return column.to_numpy(np.float64, na_value=np.nan)
-    return _text(column)
-
-
-def _text(column: pd.Series) -> np.ndarray:
-    def spell(cell: object) -> str:
-        return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
-
-    return np.array(["" if pd.isna(cell) is True else spell(cell) for cell in column], object)
+    return cells.as_text(column)

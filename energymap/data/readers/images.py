@@ -10,7 +10,7 @@ import pandas as pd
 from PIL import Image, ImageOps
 from tqdm.auto import tqdm
 
-from energymap.data.loading import reading
+from energymap.data.loading import reading, require_fits
 from energymap.data.names import listing
 from energymap.data.readers.content import Content, FileOptions
 from energymap.data.splits import part_named
@@ -26,6 +26,10 @@ def read_folder(folder: Path, options: FileOptions, seed: int) -> Content:
     if not files:
         raise InputError(f"{folder} holds no images ({', '.join(SUFFIXES)})")
     side = options.image_size
+    count = min(len(files), options.subset or len(files))
+    require_fits(
+        count, 3 * side**2, "Take fewer with dataset.subset=N, or lower dataset.image_size"
+    )
     rows = options.pick(len(files), 3 * side**2, seed)
     chosen = [files[row] for row in rows]
     progress = tqdm(chosen, "images", disable=None, delay=2, leave=False)
@@ -101,43 +105,3 @@ def _open(file: Path, side: int) -> Image.Image:
             picture = picture.convert("RGB")
         picture.thumbnail((side, side), Image.Resampling.BILINEAR)
         return picture
-
-
-def pixel_range(array: np.ndarray, given: list[float] | None) -> list[float]:
-    """The values of black and white."""
-    low, high = float(array.min()), float(array.max())
-    if given is not None:
-        black, white = given
-        if max(black - low, high - white) > white - black:
-            raise InputError(
-                f"the pixels span [{low:g}, {high:g}], far outside [{black:g}, {white:g}]. "
-                "Give the values of black and white, as in 'dataset.pixel_range=[0,255]'."
-            )
-        return [black, white]
-    if low >= 0 and high <= 1:
-        return [0.0, 1.0]
-    return [0.0, 255.0] if array.dtype == np.uint8 else [min(low, 0.0), max(high, 0.0)]
-
-
-def image_rows(
-    array: np.ndarray, low: float, high: float, notes: list[str]
-) -> tuple[np.ndarray, tuple[int, ...]]:
-    """Flat rows in [0, 1], and their (channels, height, width), which is grey or RGB."""
-    if array.ndim == 3:
-        array = array[:, None]
-    elif array.ndim == 4 and array.shape[3] in (1, 3, 4):
-        array = np.moveaxis(array, 3, 1)
-    elif array.ndim > 4 or array.shape[1] not in (1, 3):
-        raise InputError(
-            f"an array of shape {array.shape} is neither rows (n, features) nor images "
-            "(n, height, width) with 1, 3 or 4 channels. Reshape it, or see dataset=latents."
-        )
-    images = np.ascontiguousarray(array, np.float32)
-    if (low, high) != (0, 1):
-        images -= low
-        images /= high - low
-        notes.append(f"Scaled pixels from [{low:g}, {high:g}] to [0, 1] (dataset.pixel_range).")
-    images.clip(0, 1, out=images)
-    if images.shape[1] == 4:  # over white, as a viewer shows it
-        images = 1 - (1 - images[:, :3]) * images[:, 3:]
-    return images.reshape(len(images), -1), images.shape[1:]

@@ -10,12 +10,14 @@ from energymap.data.readers.roles import names_a_non_feature
 from energymap.errors import InputError
 
 Row = list[str]
+csv.field_size_limit(2**31 - 1)  # under a wrong separator, a whole line is one cell
 
 
 class TableLayout(NamedTuple):
     names: Row | None  # the header, if there is one
     start: int  # the first row after it
     titles: int  # rows of text that are neither header nor data
+    units: bool = False  # a row of units lies between the header and `start`
 
 
 def split(lines: list[str], separator: str) -> list[Row]:
@@ -64,7 +66,9 @@ def find_layout(rows: list[Row], header: bool | None) -> TableLayout:
         names = names[1:]
     if len(names) == width - 1 and any(row[-1] for row in body):  # R leaves its index unnamed
         names = ["", *names]
-    return TableLayout(names, top + 1, titles)
+    below = [rows[top + 1][i] for i in numeric if top + 1 < first and i < len(rows[top + 1])]
+    units = sum(map(is_word, below)) > sum(map(is_number, below))
+    return TableLayout(names, top + 1 + units, titles, units)
 
 
 def _is_header(row: Row, body: list[Row], numeric: list[int]) -> bool:

@@ -1,96 +1,54 @@
-"""Users' tables: delimited text and Parquet."""
+"""Users' tables: delimited text, workbooks and Parquet."""
 
 import csv
-import re
+import io
 import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from lzma import LZMAError
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.io.common import get_handle
 
-from energymap.data.cells import CODE, find_decimal, parse_numbers
+from energymap.data.cells import are_codes, expand_vectors, find_decimal, parse_numbers, spell
 from energymap.data.loading import reading, require_fits
-from energymap.data.names import unique_names
+from energymap.data.names import find, listing, unique_names
+from energymap.data.readers import roles
 from energymap.data.readers.content import Content, FileOptions
+from energymap.data.readers.summaries import without_summaries
 from energymap.data.readers.table_layout import find_layout, find_separator, split, usual_width
 from energymap.errors import InputError
 
 MAX_TEXT_BYTES = 1_000_000_000
 _HEAD = 1 << 17  # characters that show the layout, or ten lines if they are longer
-_SUMMARY = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 def read_text(path: Path, options: FileOptions, seed: int) -> Content:
-    if (size := path.stat().st_size) > MAX_TEXT_BYTES:
-        raise InputError(
-            f"{path} has {size:,} bytes, over the limit of {MAX_TEXT_BYTES:,} for text. "
-            "Save it as .npy, of which dataset.subset=N reads a part."
-        )
-    with reading(path, "a table", csv.Error, LookupError):
-        try:
-            table, notes = _parse(path, options)
-        except UnicodeError as error:
-            raise InputError(
-                f"{path} is not {options.encoding.removesuffix('-sig')} text. Save it as UTF-8, "
-                "or name its encoding, such as dataset.encoding=cp1252 or dataset.encoding=utf-16."
-            ) from error
-    return _content(table, options, seed, notes)
+    with reading(path, "a table", csv.Error, LookupError, LZMAError):
+        utf8, notes = _as_utf8(path, options.encoding)
+        return _parse(utf8, options, seed, notes)
 
 
-def _parse(path: Path, options: FileOptions) -> tuple[pd.DataFrame, list[str]]:
-    with path.open(encoding=options.encoding) as file:
-        for _ in range(options.skip_lines):
-            file.readline()
-        lines = file.readlines(_HEAD) + [file.readline() for _ in range(10)]
-    separator = options.separator or find_separator(lines)
-    head = split(lines, separator)
-    if not any(map(any, head)):
-        raise InputError(f"{path} holds no data")
-    names, start, titles = find_layout(head, options.header)
-    body = head[start:]
-    decimal = {"point": ".", "comma": ","}.get(options.decimal or "") or find_decimal(
-        [cell for row in body for cell in row], separator
-    )
-    width = max(map(len, [*body, names or []]))
-    codes = {i: object for row in body for i, cell in enumerate(row) if CODE.fullmatch(cell)}
-    with path.open(encoding=options.encoding) as file, warnings.catch_warnings():
-        warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # mixed columns are parsed below
-        table = pd.read_csv(
-            file,
-            sep=r"\s+" if separator == " " else separator,
-            decimal=decimal,
-            names=range(width),
-            skiprows=options.skip_lines + start,
-            dtype=codes,
-            skipinitialspace=True,
-            skip_blank_lines=False,  # so that the index counts the file's rows
-            keep_default_na=False,  # "NA" may be a label
-            na_values=[""],
-            low_memory=decimal == ".",
-        )
-    table.index += options.skip_lines + start + 1
-    table = table.dropna(how="all")
-    for column in table.select_dtypes(exclude="number"):
-        table[column] = parse_numbers(table[column], decimal)
-    blank = table.isna() | table.eq("")
-    usual = len(names or []) or usual_width(body)
-    if (long := ~blank.iloc[:, usual:].all(axis=1)).any():
-        raise InputError(
-            f"row {long.idxmax()} has {np.flatnonzero(~blank.loc[long.idxmax()])[-1] + 1} cells, "
-            f"and the table has {usual} columns. Put quotes round a cell that holds {separator!r}."
-        )
-    table = table.loc[~blank.all(axis=1), ~blank.all(axis=0)]
+def read_workbook(path: Path, options: FileOptions, seed: int) -> Content:
+    """A sheet is read as the CSV of its values, so that both are understood alike."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    notes = [f"Skipped {titles} line(s) of text above the table."] if titles else []
-    if names is None:
-        notes.append("No header: call the columns column1, column2, ... in dataset.label.")
-    given = dict(enumerate(names or []))
-    if empty := [given.get(i) or f"column{i + 1}" for i in range(usual) if i not in table]:
-        notes.append(f"Left out empty columns: {', '.join(empty)}.")
-    if names and 0 in table and not given[0]:
-        given[0] = "index"
-    table.columns = unique_names([given.get(i) or f"column{i + 1}" for i in table])
-    return table, notes
+    with reading(path, "a workbook", CalamineError, csv.Error):
+        book = CalamineWorkbook.from_path(str(path))
+        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        names = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        if options.sheet is not None:
+            names = [find("sheet", options.sheet, [sheet.name for sheet in sheets])]
+        merges = path.suffix.lower() != ".ods"  # which calamine cannot list
+        found = (book.get_sheet_by_name(name, load_merged_cells=merges) for name in names)
+        sheet = max(found, key=lambda sheet: sheet.height * sheet.width)
+        text = _as_csv(sheet.to_python(False), sheet.merged_cell_ranges if merges else [])
+        offered = listing([sheet.name for sheet in sheets])
+        notes = [f"Sheet: {sheet.name}. dataset.sheet: {offered}."] * (len(sheets) > 1)
+        return _parse(text.encode(), replace(options, separator=","), seed, notes)
 
 
 def read_parquet(path: Path, options: FileOptions, seed: int) -> Content:
@@ -101,31 +59,147 @@ def read_parquet(path: Path, options: FileOptions, seed: int) -> Content:
         values = sum(g.column(i).num_values for g in groups for i in range(g.num_columns))
         count = max(file.metadata.num_rows, 1)
         require_fits(count, values // count, "Save fewer rows or columns")
-        table = file.read().to_pandas()
-    index = table.index.to_frame(index=False)
-    index.columns = [f"{name} (index)" if name else "index" for name in table.index.names]
-    parts = [] if table.index.equals(pd.RangeIndex(len(table))) else [index]
-    for name, column in table.reset_index(drop=True).items():
-        if isinstance(next(iter(column.dropna()), None), np.ndarray):  # a vector in each cell
-            vectors = [np.empty(0) if cell is None else cell for cell in column]
-            parts.append(pd.DataFrame(vectors).add_prefix(f"{name}_"))
-        elif column.dtype.kind == "O" and column.dtype != "category":
-            parts.append(parse_numbers(column, ".").rename(name))
+        # pandas cannot rebuild each type that its metadata names, such as an Arrow list.
+        stored = file.read().flatten().to_pandas(ignore_metadata=True, integer_object_nulls=True)
+        index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+    for level in reversed(index):
+        if isinstance(level, str):
+            name, cells = None if level.startswith("__index") else level, stored.pop(level)
         else:
-            parts.append(column)
-    table = pd.concat(parts, axis=1) if parts else table
-    table.columns = unique_names(table.columns)
-    table.index = pd.RangeIndex(1, len(table) + 1)
-    return _content(table, options, seed, [])
+            name, cells = level["name"], range(level["start"], level["stop"], level["step"])
+            if (name is None and cells == range(len(stored))) or len(cells) != len(stored):
+                continue
+        stored.insert(0, f"{name} (index)" if name else "index", cells, allow_duplicates=True)
+    stored = expand_vectors(stored)
+    stored.columns, stored.index = unique_names(stored.columns), pd.RangeIndex(1, len(stored) + 1)
+    table = stored.copy(deep=False)
+    for name, dtype in stored.dtypes.items():
+        if dtype.kind == "O" and dtype != "category":
+            table[name] = parse_numbers(stored[name], ".")
+    table, notes = without_summaries(table)
+    return _content(table, lambda names: stored[names], options, seed, notes)
 
 
-def _content(table: pd.DataFrame, options: FileOptions, seed: int, notes: list[str]) -> Content:
-    rows = options.pick(len(table), table.shape[1], seed)
-    first = table.iloc[:, 0]
-    last = first.iloc[-1]
-    if _SUMMARY.fullmatch(str(last)) and first.eq(last).sum() == 1:
+def _as_csv(rows: list[list[Any]], merged: list[Any]) -> str:
+    for (top, left), (bottom, right) in merged:
+        if left == right:  # one value for several rows, which only the first holds
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
+    csv.writer(text := io.StringIO()).writerows(map(spell, row) for row in rows)
+    return text.getvalue()
+
+
+def _as_utf8(path: Path, encoding: str | None) -> tuple[bytes, list[str]]:
+    from bs4.dammit import UnicodeDammit
+
+    with get_handle(path.resolve(), "rb", compression="infer", is_text=False) as file:
+        raw = file.handle.read(MAX_TEXT_BYTES + 1)
+    if len(raw) > MAX_TEXT_BYTES:
         raise InputError(
-            f"row {first.index[-1]} ({last}) looks like a summary, which would be mapped as a "
-            "point. Delete that row, or rename it if it is data."
+            f"{path} is over the limit of {MAX_TEXT_BYTES:,} bytes of text. "
+            "Save it as .npy, of which dataset.subset=N reads a part."
         )
-    return Content(len(table), rows, table.iloc[rows], notes=notes)
+    notes = []
+    if encoding is None:  # a byte-order mark comes first
+        decoded = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"])
+        text, found = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+        notes = [f"Read the text as {found} (dataset.encoding)."] * (not found.startswith("utf"))
+    else:
+        text = raw.decode(encoding).removeprefix("\ufeff")
+    if "\0" in text[:_HEAD]:
+        raise InputError(
+            f"{path} is not text, or needs its encoding named, as in dataset.encoding=utf-16-le"
+        )
+    return text.encode(), notes
+
+
+def _parse(utf8: bytes, options: FileOptions, seed: int, notes: list[str]) -> Content:
+    def opened() -> io.TextIOWrapper:
+        return io.TextIOWrapper(io.BytesIO(utf8), "utf-8")
+
+    file = opened()
+    for _ in range(options.skip_lines):
+        file.readline()
+    lines = file.readlines(_HEAD) + [file.readline() for _ in range(10)]
+    separator = options.separator or find_separator(lines)
+    head = split(lines, separator)
+    if not any(map(any, head)):
+        raise InputError(f"{options.path} holds no data")
+    names, start, titles, units = find_layout(head, options.header)
+    body = head[start:]
+    decimal = {"point": ".", "comma": ","}.get(options.decimal or "") or find_decimal(
+        [cell for row in body for cell in row], separator
+    )
+    width = max(map(len, [*body, names or []]))
+
+    def read(**settings: Any) -> pd.DataFrame:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such columns are parsed below
+            table = pd.read_csv(
+                opened(),
+                sep=r"\s+" if separator == " " else separator,
+                names=range(width),
+                skiprows=options.skip_lines + start,
+                skipinitialspace=True,
+                skip_blank_lines=False,  # so that the index counts the file's rows
+                keep_default_na=False,  # "NA" may be a label
+                **settings,
+            )
+        return table.set_axis(table.index + options.skip_lines + start + 1)
+
+    codes = [i for i in range(width) if are_codes([row[i] for row in body if i < len(row)])]
+    table = read(
+        decimal=decimal,
+        dtype=dict.fromkeys(codes, object),
+        na_values=[""],
+        float_precision="round_trip",
+        low_memory=decimal == ".",
+    ).dropna(how="all")
+    for column in table.select_dtypes(exclude=["number", "bool"]):
+        table[column] = parse_numbers(table[column], decimal)
+    table = _trimmed(table, names or [""] * usual_width(body), separator)
+
+    notes += [f"Skipped {titles} line(s) of text above the table."] * bool(titles)
+    notes += [f"Skipped row {options.skip_lines + start}, as it holds units."] * units
+    places = dict(zip(_headings(list(table), names, notes), table, strict=True))
+    data, left_out = without_summaries(table.set_axis(list(places), axis=1))
+
+    def spelling(wanted: list[str]) -> pd.DataFrame:
+        found = read(usecols=[places[name] for name in wanted], dtype=object).loc[data.index]
+        text = {name: found[places[name]].fillna("").str.strip() for name in wanted}
+        return pd.DataFrame({name: roles.as_typed(data[name], text[name]) for name in wanted})
+
+    return _content(data, spelling, options, seed, notes + left_out)
+
+
+def _trimmed(table: pd.DataFrame, header: list[str], separator: str) -> pd.DataFrame:
+    """Without empty rows, and empty columns that have no name."""
+    width = len(header)
+    blank = table.isna() | table.eq("")
+    if (long := ~blank.iloc[:, width:].all(axis=1)).any():
+        raise InputError(
+            f"row {long.idxmax()} has {np.flatnonzero(~blank.loc[long.idxmax()])[-1] + 1} cells, "
+            f"and the table has {width} columns. Put quotes round a cell that holds {separator!r}."
+        )
+    named = table.columns.isin([place for place, name in enumerate(header) if name])
+    return table.loc[~blank.all(axis=1), named | ~blank.all(axis=0)]
+
+
+def _headings(places: list[int], header: list[str] | None, notes: list[str]) -> list[str]:
+    if header is None:
+        notes.append("No header: call the columns column1, column2, ... in dataset.label.")
+    given = dict(enumerate(header or []))
+    if header and not given[0]:
+        given[0] = "index"
+    return unique_names([given.get(i) or f"column{i + 1}" for i in places])
+
+
+def _content(
+    table: pd.DataFrame,
+    spelling: Callable[[list[str]], pd.DataFrame],
+    options: FileOptions,
+    seed: int,
+    notes: list[str],
+) -> Content:
+    rows = options.pick(len(table), table.shape[1], seed)
+    return Content(len(table), rows, table.iloc[rows], notes=notes, spelling=spelling)
