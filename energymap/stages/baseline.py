@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from energymap.context import Context
+from energymap.data.codecs.encoding import as_scored, encoding_notes
 from energymap.data.dataset import Dataset, Source
 from energymap.evaluation.baselines import Baseline
 from energymap.evaluation.probes import Probes
@@ -31,26 +32,31 @@ def run_experiment(source: Source, plan: Plan, run: Runner) -> Outcome:
         train = plan.evaluate.divide(dataset, seed).train
         dataset, held_out = dataset.prepared_on(train), ~np.isin(np.arange(len(held_out)), train)
         seen = replace(seen, features=dataset.features[train])
+    encoded = run("encode", encode, encoding=plan.encode, dataset=seen)
     embedding = run(
         "embed",
         embed,
         model=plan.model,
-        encoded=run("encode", encode, encoding=plan.encode, dataset=seen),
+        encoded=encoded,
         unseen=dataset.features[held_out],
         held_out=held_out,
         n_components=plan.embed.n_components,
         seed=seed,
     )
+    scored = dataset
+    if not held_out.any():  # probes read only the labels
+        scored = as_scored(dataset, encoded.codec, encoded.cloud.points, encoded.node_of_row)
     scores = run(
         "evaluate",
         evaluate,
         scoring=plan.evaluate,
-        dataset=dataset,
+        dataset=scored,
         embedding=embedding,
         seed=seed,
         is_code=bool(held_out.any()) or embedding.shape[1] != plan.embed.n_components,
     )
-    return Outcome(dataset, embedding, scores, list(dataset.notes))
+    notes = [*dataset.notes, *encoding_notes(dataset, encoded.codec)]
+    return Outcome(dataset, embedding, scores, notes)
 
 
 def embed(
