@@ -33,9 +33,18 @@ def working_dtype(function: Callable[[Tensor], Tensor], points: Tensor) -> torch
 def call(function: Callable[[Tensor], Tensor], points: Tensor) -> Tensor:
     result = function(points)
     if not isinstance(result, Tensor) or result.shape not in {(len(points),), (len(points), 1)}:
-        found = f"shape {tuple(result.shape)}" if isinstance(result, Tensor) else type(result)
+        way_out = ""
+        if isinstance(result, Tensor) and result.shape == points.shape:
+            way_out = (
+                ". If that is a score, use model.output=score, or in Python "
+                "energymap.energies.own.Score(network)."
+            )
         raise InputError(
             f"an energy or metric must return a torch tensor with one value a point: "
-            f"for shape {tuple(points.shape)} it returned {found}"
+            f"for shape {tuple(points.shape)} it returned {describe(result)}{way_out}"
         )
     return result.reshape(-1).to(points.dtype)
+
+
+def describe(result: object) -> str:
+    return f"shape {tuple(result.shape)}" if isinstance(result, Tensor) else str(type(result))

@@ -1,10 +1,15 @@
 """A resolved config as validated settings."""
 
+import inspect
+import re
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from energymap.data.dataset import Source
+import numpy as np
+
+from energymap.data.dataset import Dataset, Source
+from energymap.energies.module import Module
 from energymap.errors import InputError, require_choice, require_count
 from energymap.evaluation.baselines import Baseline
 from energymap.pipeline.config.schemas import build, settings_class, target
@@ -14,9 +19,17 @@ from energymap.stages.outcome import Outcome
 from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner
 from energymap.training.autoencoder.options import Autoencoder
-from energymap.training.distributed.context import Hardware
+from energymap.training.distributed.hardware import Hardware
 
 GROUPS = [field.name for field in fields(Plan) if field.name != "seed"]
+
+# What a user's own option of each group must offer.
+_METHODS = {
+    "dataset": "load(seed)",
+    "encode": "fit(rows, shape)",
+    "model": "fit(cloud, seed, context)",
+    "metric": "calibrate(energy, points, seed, context)",
+}
 
 
 @dataclass
@@ -39,12 +52,18 @@ class Request:
         source, hardware = build(config, "dataset"), build(config, "trainer")
         hardware.device_type()
         plan = Plan(**{group: build(config, group) for group in GROUPS}, seed=config["seed"])
+        for group in ("dataset", *GROUPS):
+            _check_option(group, source if group == "dataset" else getattr(plan, group))
         sequence = _sequence(config)
         if config["saved"] is not None:
             if sequence is not energy_map:
                 raise InputError("saved= holds an energy, which this model has no use for")
             plan = reuse(plan, Path(config["saved"]))
             source = as_fitted(source, Path(config["saved"]))
+        if isinstance(plan.model, Module):
+            plan.model = plan.model.load()
+            if config["dataset"].get("scale") == "auto":
+                source = _Unscaled(source)
 
         stages = sequence.STAGES
         wanted = _names(config, "stages", stages)
@@ -63,6 +82,23 @@ class Request:
         return self.sequence.run_experiment(self.source, self.plan, runner)
 
 
+@dataclass
+class _Unscaled:
+    """Refuses to rescale a trained network's inputs unless the user asked for that."""
+
+    source: Source
+
+    def load(self, seed: int) -> Dataset:
+        dataset = self.source.load(seed)
+        if np.any(getattr(dataset.preparation, "scaled", False)):
+            raise InputError(
+                "these columns would be standardised, and a network needs the units that it was "
+                "trained on. Add dataset.scale=none, or dataset.scale=standard if it was trained "
+                "on standardised columns."
+            )
+        return dataset
+
+
 def settings_in_effect(config: dict[str, Any]) -> dict[str, Any]:
     """The part of the config that the result depends on."""
     used = GROUPS
@@ -73,6 +109,25 @@ def settings_in_effect(config: dict[str, Any]) -> dict[str, Any]:
         if sequence is baseline:
             config = config | {"embed": {"n_components": config["embed"]["n_components"]}}
     return {key: config.get(key) for key in ("dataset", *used, "seed")}
+
+
+def _check_option(group: str, option: object) -> None:
+    """Name the mistakes in a user's class that would otherwise surface far from their cause."""
+    kind = type(option)
+    if kind.__module__.startswith("energymap.") or isinstance(option, Baseline | Autoencoder):
+        return
+    name = f"{kind.__module__}.{kind.__qualname__}"
+    if inspect.get_annotations(kind) and "__dataclass_fields__" not in vars(kind):
+        raise InputError(f"{name} has settings, so it needs @dataclass(eq=False) above it")
+    if group not in _METHODS:
+        return
+    method, *parameters = re.findall(r"\w+", _METHODS[group])
+    try:
+        inspect.signature(getattr(option, method)).bind(*parameters)
+    except (AttributeError, TypeError):
+        raise InputError(
+            f"as an option of `{group}`, {name} needs a method {_METHODS[group]}"
+        ) from None
 
 
 def _sequence(config: dict[str, Any]) -> Any:
