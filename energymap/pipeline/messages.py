@@ -14,8 +14,7 @@ from yaml import YAMLError
 
 from energymap.errors import InputError
 from energymap.pipeline.config.schemas import explain
-
-LOG_FILE = "run.log"
+from energymap.report.compare.runs import LOG_FILE
 
 
 def short_message(error: BaseException) -> str | None:

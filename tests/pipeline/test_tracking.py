@@ -19,17 +19,26 @@ def logged(run):
     return json.loads(subprocess.run(line, capture_output=True, check=True).stdout)
 
 
-def group(run):
+def records(offline_run):
+    """What `wandb sync` replays: a LevelDB log, in which a record may span several blocks."""
     from wandb.proto.wandb_internal_pb2 import Record
 
-    content = next(run.folder.glob("wandb/offline-run-*/*.wandb")).read_bytes()
-    at = 7  # a LevelDB log: each record follows a checksum, a length and a type
-    while True:
-        size = int.from_bytes(content[at + 4 : at + 6], "little")
-        record = Record.FromString(content[at + 7 : at + 7 + size])
-        if record.HasField("run"):
-            return record.run.run_group
+    content = next(offline_run.glob("*.wandb")).read_bytes()
+    at, pending = 7, b""
+    while at < len(content):
+        if (left := -at % 2**15) < 7:
+            at += left
+        size, kind = int.from_bytes(content[at + 4 : at + 6], "little"), content[at + 6]
+        pending += content[at + 7 : at + 7 + size]
         at += 7 + size
+        if kind in (1, 4):  # whole, or the last part
+            yield Record.FromString(pending)
+            pending = b""
+
+
+def group(run):
+    (folder,) = run.folder.glob("wandb/offline-run-*")
+    return next(record.run.run_group for record in records(folder) if record.HasField("run"))
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +48,7 @@ def no_account(monkeypatch, tmp_path):
 
 
 def test_a_run_is_offline_and_logs_as_much_when_served_from_the_cache(command):
-    words = "logger=wandb", "model=trial_network", "logger.log_model=true"
+    words = "logger=wandb", "model=trial_network"
     first, again = command(*words), command(*words)
     assert first.code == 0
     assert "wandb sync" in first.err
@@ -58,8 +67,26 @@ def test_a_run_is_offline_and_logs_as_much_when_served_from_the_cache(command):
         keys += [f"train/{name}" for name in dashboard.CURVES]
         keys += [f"scores/{name}" for name in dashboard.SCORES if name != "knn_accuracy"]
         assert set(keys) <= set(summary)
-    model = (first.run.folder / "model/map.safetensors").read_bytes()
-    assert model in [path.read_bytes() for path in first.run.folder.glob("wandb/artifacts/*/*")]
+
+
+def test_a_moved_offline_sweep_holds_every_file_that_a_sync_would_send(command):
+    words = "-m", "logger=wandb", "model=trial", "seed=0,1", "logger.log_model=true"
+    assert command(*words, "hydra.sweep.dir=before").code == 0
+    moved = Path("before").rename("after")
+    folders = list(moved.glob("*/wandb/offline-run-*"))
+    assert len(folders) == 2
+    for folder in folders:
+        replayed = list(records(folder))
+        assert not [record for record in replayed if record.HasField("artifact")]
+        names = {file.path for record in replayed for file in record.files.files}
+        files = {name: folder / "files" / name for name in names}
+        (table,) = [path for name, path in files.items() if name.endswith(".table.json")]
+        assert len(json.loads(table.read_text())["data"]) == 80
+        assert any(name.endswith(".png") for name in names)
+        model = folder.parents[1] / "model/map.safetensors"
+        assert files["model/map.safetensors"].read_bytes() == model.read_bytes()
+        for path in files.values():
+            assert path.resolve(strict=True).is_relative_to(folder.resolve())
 
 
 def test_three_jobs_of_which_the_second_raises(command, monkeypatch):

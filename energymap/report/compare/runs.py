@@ -11,6 +11,7 @@ from energymap.records import replacing
 
 FILE = "run.json"
 CONFIG_FILE = "config.yaml"
+LOG_FILE = "run.log"
 # A job in a folder that holds an earlier result keeps its record here, until it has its own.
 ATTEMPT = "attempt.json"
 # A sweep lists its jobs here until all have started, so that a killed one can name the others.
@@ -45,6 +46,12 @@ class Run:
     @property
     def folder(self) -> Path:
         return self.path.parent
+
+    def file(self, name: str) -> Path | None:
+        """A file that this run wrote. A later attempt shares only the log with the folder's run."""
+        own = name in self.files and self.path.name == FILE and self.status == "finished"
+        logged = name == LOG_FILE and self.status != NOT_STARTED
+        return self.folder / name if (own or logged) and (self.folder / name).is_file() else None
 
     def save(self) -> None:
         _write(self._content(), self.path)
