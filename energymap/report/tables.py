@@ -10,9 +10,9 @@ import yaml
 from filelock import FileLock
 
 from energymap.records import replacing
-from energymap.report.compare.runs import Run
-from energymap.report.compare.table import Row, summarise
+from energymap.report.compare.table import statistics
 from energymap.report.files import as_text
+from energymap.report.markup import Table
 
 SWEEP, RESULTS, PUBLISHED = "sweep.yaml", "results.jsonl", "published.yaml"
 # The last of these that a method has is the one compared with the published value.
@@ -92,14 +92,14 @@ def _measured(cell: Cell, results: dict[tuple[str, int], Result], score: str) ->
     done = [results[cell.key, seed] for seed in cell.seeds if (cell.key, seed) in results]
     if not done:
         return {"seeds": 0}
-    runs = [Run(Path(), cell.method, scores=r.scores | {"cpu": r.cpu_seconds}) for r in done]
-    summary = summarise([Row({}, runs, {})]).iloc[0]
-    line = {"seeds": len(done), "code size": summary["code_columns mean"]}
+    summary = statistics([result.scores | {"cpu": result.cpu_seconds} for result in done])
+    mean, spread = summary.loc["mean"], summary.loc["std"]
+    line = {"seeds": len(done), "code size": mean["code_columns"]}
     for name in PROTOCOLS:
-        if f"{name}_{score} mean" in summary:
-            line["headline"] = line[f"{name} mean"] = 100 * summary[f"{name}_{score} mean"]
-            line[f"{name} std"] = 100 * summary[f"{name}_{score} std"]
-    return line | {"cpu seconds": summary["cpu mean"]}
+        if f"{name}_{score}" in summary:
+            line["headline"] = line[f"{name} mean"] = 100 * mean[f"{name}_{score}"]
+            line[f"{name} std"] = 100 * spread[f"{name}_{score}"]
+    return line | {"cpu seconds": mean["cpu"]}
 
 
 def _remark(line: dict[str, Any], cell: Cell, is_target: bool) -> str:
@@ -128,30 +128,8 @@ def write_table(table: pd.DataFrame, published: dict[str, Any], folder: Path) ->
         text[heading] = shown(f"{name} mean", ".2f") + spread
     text |= {"Difference": shown("difference", "+.2f"), "Seeds": shown("seeds", ".0f")}
     text |= {"CPU s": shown("cpu seconds", ".0f"), "Remark": table["remark"]}
-    cells, title, notes = pd.DataFrame(text), published["title"], published["notes"]
-    files = {
-        "table.csv": table.round(3).map(as_text).to_csv(index=False),
-        "table.md": _markdown(cells, title, notes),
-        "table.tex": _latex(cells, title, notes),
-    }
-    for name, content in files.items():
-        with replacing(folder / name) as partial:
-            partial.write_text(content, encoding="utf-8")
-
-
-def _markdown(cells: pd.DataFrame, title: str, notes: list[str]) -> str:
-    lines = [f"# {title}", "", *(f"- {note}" for note in notes)]
-    for data, part in cells.groupby("Data", sort=False):
-        headings = list(part.columns[1:])
-        rule = ["---", *["--:"] * (len(headings) - 2), "---"]
-        rows = [headings, rule, *part[headings].to_numpy().tolist()]
-        lines += ["", f"## {data}", "", *(f"| {' | '.join(row)} |" for row in rows)]
-    return "\n".join(lines) + "\n"
-
-
-def _latex(cells: pd.DataFrame, title: str, notes: list[str]) -> str:
-    styled = cells.style.format(escape="latex").hide(axis="index")
-    body = styled.to_latex(hrules=True, column_format=f"ll{'r' * (cells.shape[1] - 3)}l")
-    remarks = pd.DataFrame([title, *notes]).style.format(escape="latex").hide().hide(axis="columns")
-    below = remarks.to_latex(column_format=r"p{0.95\linewidth}")
-    return f"% Needs booktabs.\n{body}\n{below}".replace("±", r"$\pm$")
+    cells = pd.DataFrame(text)
+    align, bold = f"l{'r' * (len(text) - 3)}l", pd.DataFrame(False, cells.index, cells.columns)
+    Table(published["title"], published["notes"], cells, align, bold).write(folder / "table")
+    with replacing(folder / "table.csv") as partial:
+        partial.write_text(table.round(3).map(as_text).to_csv(index=False), encoding="utf-8")

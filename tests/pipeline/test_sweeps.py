@@ -46,7 +46,7 @@ def test_two_methods_and_three_seeds_with_one_failure(command, monkeypatch):
 
     compared = command.exactly("compare", "outputs")
     table = pd.read_csv("outputs/comparison.csv", keep_default_na=False)
-    assert table.loc[:, :"n"].to_dict("list") == {"model": ["trial", "pca"], "n": [2, 3]}
+    assert table[["model", "n"]].to_dict("list") == {"model": ["trial", "pca"], "n": [2, 3]}
     scores = pd.Series([run.scores["unexplained"] for run in sweep.runs[3:]])
     assert float(table["unexplained mean"].iloc[-1]) == pytest.approx(scores.mean())
     assert float(table["unexplained std"].iloc[-1]) == pytest.approx(scores.std())

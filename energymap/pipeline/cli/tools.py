@@ -8,23 +8,26 @@ from energymap.pipeline.cli.startup import importing
 
 
 def _compare_parser() -> ArgumentParser:
-    parser = ArgumentParser("energymap compare", description="A table and a page of maps.")
+    parser = ArgumentParser("energymap compare", description="A page, tables and a PDF of maps.")
     add = parser.add_argument
     add("folders", nargs="+", type=Path, metavar="FOLDER", help="runs, or folders above them")
-    add("-s", "--scores", type=lambda text: text.split(","), help="show these: a,b,c")
+    add("-s", "--scores", type=_names, help="show these: a,b,c, or all (default: a few)")
     add("-o", "--out", type=Path, help="where to write (default: the first FOLDER)")
     parser.set_defaults(action=_compare)
     return parser
 
 
+def _names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
 def _compare(arguments: Namespace) -> None:
     from energymap.report.compare.page import write_comparison
-    from energymap.report.compare.runs import find_runs
-    from energymap.report.compare.table import group_runs, readable, summarise
+    from energymap.report.compare.table import compare
 
-    rows = group_runs(find_runs(arguments.folders))
-    print(readable(summarise(rows), arguments.scores).to_string(index=False))
-    for path in write_comparison(rows, arguments.out or arguments.folders[0], arguments.scores):
+    comparison = compare(arguments.folders, arguments.scores)
+    print(comparison)
+    for path in write_comparison(comparison, arguments.out or arguments.folders[0]):
         print(f"Wrote {path}")
 
 

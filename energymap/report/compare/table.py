@@ -1,121 +1,136 @@
-"""Runs as a table: one row for each combination of settings, summarised over its seeds."""
+"""Rows as a table: each score's mean and spread over the seeds, with the best of a block marked."""
 
-import json
-from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from math import floor, log10
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from energymap.errors import InputError
-from energymap.report.compare.runs import Run
+from energymap.report.compare import scores
+from energymap.report.compare.groups import Row, blocks, group_runs, outcome
+from energymap.report.compare.runs import survey
+from energymap.report.markup import Table
+
+BEST = "*"  # in plain text
+LEGEND = (
+    "Mean ± standard deviation over n seeds. ↑: higher is better; ↓: lower is. The best mean is "
+    "marked among rows with the same data, number of columns and way of scoring."
+)
 
 
 @dataclass
-class Row:
-    settings: dict[str, Any]  # only those that differ between rows
-    runs: list[Run]  # finished, one for each seed
-    missing: dict[int, str]  # the status of each seed that was tried and has no result
-
-    @property
-    def title(self) -> str:
-        return " ".join(f"{key}={value}" for key, value in self.settings.items()) or "all runs"
+class Cell:
+    text: str = ""
+    value: float | None = None  # the mean, rounded as shown
+    best: bool = False
 
 
-def group_runs(runs: list[Run]) -> list[Row]:
-    """`runs` come oldest first. Of those with equal settings and seed, the last result counts."""
-    runs = [run for run in runs if run.status != "stopped"]
-    if not runs:
-        raise InputError("these folders hold no run that went as far as a map")
-    flat = [
-        _flatten(run) | {"data": version}
-        for run, version in zip(runs, _versions(runs), strict=True)
-    ]
-    differing = _differing(flat)
-    groups: dict[str, dict[int, Run]] = defaultdict(dict)
-    for run, settings in zip(runs, flat, strict=True):
-        seeds = groups[json.dumps({key: settings[key] for key in differing if key in settings})]
-        seed = run.settings["seed"]
-        if run.status == "finished" or seed not in seeds or seeds[seed].status != "finished":
-            seeds[seed] = run
-    return [
-        Row(
-            json.loads(settings),
-            [run for run in seeds.values() if run.status == "finished"],
-            {seed: run.status for seed, run in seeds.items() if run.status != "finished"},
+@dataclass
+class Comparison:
+    rows: list[Row]
+    known: list[str]  # every score
+    shown: list[str]
+    cells: list[dict[str, Cell]]  # for each row, by score
+    notes: list[str]  # of what was left out
+
+    @classmethod
+    def of(
+        cls, rows: list[Row], wanted: list[str] | None = None, notes: Sequence[str] = ()
+    ) -> "Comparison":
+        summaries = [statistics([run.scores for run in row.runs]) for row in rows]
+        known = scores.ordered(summary.columns for summary in summaries)
+        cells = [
+            {name: _cell(summary.get(name), len(row.runs)) for name in known}
+            for row, summary in zip(rows, summaries, strict=True)
+        ]
+        tasks = [row.task for row in rows]
+        for task in blocks(rows):
+            for name in scores.DIRECTIONS.keys() & known:
+                rivals = [line[name] for line, own in zip(cells, tasks, strict=True) if own == task]
+                _mark_best(rivals, scores.DIRECTIONS[name])
+        shown = scores.choose(list(map(set, summaries)), known, wanted)
+        return cls(rows, known, shown, cells, list(notes))
+
+    def table(self) -> Table:
+        labels = {"Data": [row.task for row in self.rows], "Method": [r.method for r in self.rows]}
+        if any(details := [row.details for row in self.rows]):
+            labels["Settings"] = details
+        text = pd.DataFrame(labels | {"n": [str(len(row.runs)) for row in self.rows]})
+        best = pd.DataFrame(False, text.index, text.columns)
+        for name in self.shown:
+            text[scores.heading(name)] = [line[name].text for line in self.cells]
+            best[scores.heading(name)] = [line[name].best for line in self.cells]
+        align = "l" * (len(labels) - 1) + "r" * (1 + len(self.shown))
+        return Table("Comparison", [LEGEND, *self.remarks(), *self.notes], text, align, best)
+
+    def remarks(self) -> list[str]:
+        """Each seed that has no result, and whatever else a reader must know of a row."""
+        several = len(blocks(self.rows)) > 1
+        return [
+            f"{row.name}{f' on {row.task}' * several}: {remark}"
+            for row in self.rows
+            for remark in [*map(outcome, row.missing), *row.notes]
+        ]
+
+    def __str__(self) -> str:
+        table = self.table()
+        marked = table.cells + table.bold.map(lambda best: BEST if best else " ")
+        parts = [
+            f"{task}\n{marked.loc[part.index].iloc[:, 1:].to_string(index=False)}\n"
+            for task, part in table.sections()
+        ]
+        return "\n".join([*parts, *table.notes])
+
+
+def compare(folders: list[Path], wanted: list[str] | None = None) -> Comparison:
+    """Of the runs in or under the folders."""
+    runs, unreadable = survey(folders)
+    notes = [f"Skipped {path}: it is empty, damaged or no run's record." for path in unreadable]
+    scored = [run for run in runs if run.status != "stopped" or run.scores]
+    if early := len(runs) - len(scored):
+        notes.append(f"Skipped the runs that `stages` stopped before their scores: {early}.")
+    if not scored:
+        raise InputError(
+            " ".join(["these folders hold no run that went as far as its scores.", *notes])
         )
-        for settings, seeds in groups.items()
-    ]
+    return Comparison.of(group_runs(scored), wanted, notes)
+
+
+def statistics(seeds: list[dict[str, float | None]]) -> pd.DataFrame:
+    """A column for each score, with its `mean`, `std` (ddof 1) and `n`."""
+    values = pd.DataFrame(seeds, dtype=float).dropna(axis=1, how="all")
+    return pd.DataFrame({"mean": values.mean(), "std": values.std(), "n": values.count()}).T
 
 
 def summarise(rows: list[Row]) -> pd.DataFrame:
-    """Settings, `n`, `missing`, then `<score> mean`, `<score> std` (ddof 1) and `<score> n`."""
+    """Settings, `n`, `missing`, `columns`, then `<score> mean`, `<score> std` and `<score> n`."""
     keys = dict.fromkeys(key for row in rows for key in row.settings)
     lines = []
     for row in rows:
         line: dict[str, Any] = {key: str(row.settings.get(key, "")) for key in keys}
-        line["n"] = len(row.runs)
-        line["missing"] = ", ".join(f"seed {seed} {why}" for seed, why in row.missing.items())
-        scores = pd.DataFrame([run.scores for run in row.runs], dtype=float)
-        for name, values in scores.items():
-            line[f"{name} mean"], line[f"{name} std"] = values.mean(), values.std()
-            line[f"{name} n"] = values.count()
+        line |= {"n": len(row.runs), "missing": ", ".join(map(outcome, row.missing))}
+        line["columns"] = row.width
+        for name, values in statistics([run.scores for run in row.runs]).items():
+            line |= {f"{name} mean": values["mean"], f"{name} std": values["std"]}
+            line[f"{name} n"] = int(values["n"])
         lines.append(line)
     return pd.DataFrame(lines)
 
 
-def readable(table: pd.DataFrame, scores: list[str] | None = None) -> pd.DataFrame:
-    """`summarise`'s table with one column of `mean ± std` for each of `scores`, or for all."""
-    known = [column.removesuffix(" mean") for column in table if column.endswith(" mean")]
-    if unknown := [name for name in scores or [] if name not in known]:
-        raise InputError(f"no run has the score {unknown[0]}. They have: {', '.join(known)}")
-    shown = table.loc[:, : "missing" if table["missing"].any() else "n"].copy()
-    for name in scores or known:
-        columns = table[[f"{name} mean", f"{name} std", f"{name} n", "n"]]
-        shown[name] = [_cell(*values) for values in columns.itertuples(index=False)]
-    return shown
+def _cell(summary: pd.Series | None, runs: int) -> Cell:
+    """The mean to three significant digits, and its spread to as many decimals."""
+    if summary is None:
+        return Cell()
+    mean, spread, count = summary["mean"], summary["std"], summary["n"]
+    decimals = min(max(2 - floor(log10(abs(mean))), 0), 6) if mean else 3
+    text = f"{mean:.{decimals}f}" + ("" if pd.isna(spread) else f" ± {spread:.{decimals}f}")
+    return Cell(text if count == runs else f"{text} (n={count:.0f})", round(mean, decimals))
 
 
-def _cell(mean: float, spread: float, count: float, runs: int) -> str:
-    if pd.isna(mean):
-        return ""
-    text = f"{mean:.4g}" if pd.isna(spread) else f"{mean:.4g} ± {spread:.2g}"
-    return text if count == runs else f"{text} (n={count:.0f})"
-
-
-def _flatten(run: Run) -> dict[str, Any]:
-    """`model` is the option's name, and `model.bandwidth` one of its values."""
-    flat = {}
-    for key, value in run.settings.items():
-        if isinstance(value, dict):
-            flat[key] = run.choices[key]
-            flat |= pd.json_normalize({key: value}).astype(object).iloc[0].to_dict()
-        elif key != "seed":
-            flat[key] = value
-    return flat
-
-
-def _differing(flat: list[dict[str, Any]]) -> list[str]:
-    """A group's value differs only if it does among runs that chose the same option."""
-    values: dict[str, dict[Any, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for settings in flat:
-        for key, value in settings.items():
-            group, dot, _ = key.partition(".")
-            values[key][settings[group] if dot else None].add(repr(value))
-    # Runs that start from a saved model have no `model`, and the others no `saved`.
-    for key in {"saved", "model"} & values.keys():
-        if any(key not in settings for settings in flat):
-            values[key][None].add("")
-    return [key for key in values if any(len(seen) > 1 for seen in values[key].values())]
-
-
-def _versions(runs: list[Run]) -> list[str]:
-    """Tells runs apart whose settings are equal but whose data file was changed between them."""
-    seen: dict[str, list[str]] = defaultdict(list)
-    versions = []
-    for run in runs:
-        known = seen[json.dumps([run.settings["dataset"], run.settings["seed"]])]
-        if run.data and run.data not in known:
-            known.append(run.data)
-        versions.append(f"version {known.index(run.data) + 1 if run.data else max(1, len(known))}")
-    return versions
+def _mark_best(cells: list[Cell], direction: int) -> None:
+    merits = [(direction * cell.value, cell) for cell in cells if cell.value is not None]
+    for merit, cell in merits if len(merits) > 1 else []:
+        cell.best = merit == max(merit for merit, _ in merits)
