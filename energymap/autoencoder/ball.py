@@ -24,11 +24,6 @@ def exp0(u: Tensor, c: float) -> Tensor:
     return u * (r.clamp_max(REACH).tanh() / r)
 
 
-def log0(x: Tensor, c: float) -> Tensor:
-    r = (c**0.5 * norm(x)).clamp_min(_TINY)
-    return x * (r.clamp_max(EDGE).atanh() / r)
-
-
 def distance(x: Tensor, y: Tensor, c: float) -> Tensor:
     """The paper's 2 / sqrt(c) artanh(sqrt(c) |-x (+) y|), in a form that never cancels."""
     return _geodesic(norm(x - y), _room(x, c) * _room(y, c), c).squeeze(-1)
