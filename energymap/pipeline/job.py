@@ -22,7 +22,7 @@ from energymap.pipeline.config.request import GROUPS, Request, settings_in_effec
 from energymap.pipeline.config.schemas import build, resolve
 from energymap.pipeline.contents import contents
 from energymap.pipeline.messages import job_log, short_message
-from energymap.pipeline.released import data_fingerprint, had_fingerprint
+from energymap.pipeline.released import ReleasedFingerprint, data_fingerprint
 from energymap.pipeline.saved import require_same_columns, require_same_reading
 from energymap.pipeline.tracking.loggers import Tracker
 from energymap.pipeline.workers import Workers, serve_if_worker
@@ -106,6 +106,19 @@ class Job:
                 raise
         run.save()
 
+    def _check_data(self, found: str) -> None:
+        if self.expected_data in (None, found):
+            return
+        if not isinstance(self.expected_data, ReleasedFingerprint):
+            raise InputError(
+                "the data differ from those of the run being repeated. To use them anyway, "
+                "name them again, as in dataset.path=FILE."
+            )
+        log.warning(
+            "These rows are not, bit for bit, those of the run being repeated. Either the file "
+            "has changed, or its numbers are now read more exactly than by release 0.1.0."
+        )
+
     def _execute(self, run: Run, config: dict[str, Any], tracker: Tracker) -> None:
         request = Request.from_config(config)
 
@@ -125,13 +138,7 @@ class Job:
             if config["saved"] is not None:
                 require_same_columns(Path(config["saved"]), dataset)
                 require_same_reading(Path(config["saved"]), run.settled)
-            expected = self.expected_data
-            if expected and expected != run.data and not had_fingerprint(dataset, expected):
-                raise InputError(
-                    "the data differ from those of the run being repeated: the file has changed, "
-                    "or is now read otherwise. To use them anyway, name them again, as in "
-                    "dataset.path=FILE."
-                )
+            self._check_data(run.data)
             run.save()
 
         with Workers(request.hardware) as workers:

@@ -1,13 +1,9 @@
 """Run folders of release 0.1.0, whose configs name our classes by module."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
-from scipy.sparse import issparse
-
 from energymap.data.dataset import Dataset
-from energymap.data.loading import MAX_VALUES
 from energymap.pipeline.config.schemas import TARGET
 from energymap.pipeline.saved import as_recorded
 from energymap.records import _digest as digest
@@ -15,6 +11,13 @@ from energymap.records import _pack as pack
 from energymap.report.compare.runs import Run
 
 _FIELDS = ("features", "columns", "label", "truth", "shape", "curve", "unit")
+
+
+class ReleasedFingerprint(str):
+    """A released run's `data`. Equal means the same data, but unequal proves no change.
+
+    That release parsed text to floats that could be one bit off, and made sparse rows dense.
+    """
 
 
 def is_released(config: dict[str, Any]) -> bool:
@@ -42,11 +45,3 @@ def data_fingerprint(dataset: Dataset) -> str:
         kind, content["settled"] = "energymap.data.content:FileDataset", dataset.settled
     arrays: dict[str, Any] = {}
     return digest(json.dumps({"record": kind, "fields": pack(content, arrays)["dict"]}), arrays)
-
-
-def had_fingerprint(dataset: Dataset, recorded: str) -> bool:
-    """Whether a released run, which made sparse rows dense, recorded this for the same data."""
-    rows: Any = dataset.features
-    if not issparse(rows) or rows.shape[0] * rows.shape[1] > MAX_VALUES:
-        return False
-    return data_fingerprint(replace(dataset, features=rows.toarray())) == recorded

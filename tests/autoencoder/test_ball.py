@@ -13,7 +13,8 @@ seeds = pytest.mark.parametrize("seed", range(3))
 
 def log0(x):
     """In the unit ball."""
-    return x * ball.norm(x).atanh() / ball.norm(x)
+    r = ball.norm(x).clamp_min(1e-15)
+    return x * r.atanh() / r
 
 
 def tangents(seed, count=3, c=1.0):

@@ -36,16 +36,18 @@ def test_repeat_reads_the_same_rows_and_says_that_the_method_has_changed(command
     result = command.exactly("repeat", "run", "logger=none")
     assert result.code == 0, result.err
     assert "method has changed" in result.err
+    assert "bit for bit" not in result.err
     assert (result.run.settings["seed"], result.run.settings["route"]["anchors"]) == (3, 4)
     old, new = (FittedMap.load(folder / "model") for folder in (Path("run"), result.run.folder))
     np.testing.assert_array_equal(new.graph.points, old.graph.points)
 
     assert command.exactly("compare", "run", "outputs/runs").code == 0
     table = pd.read_csv("run/comparison.csv")
-    assert table["trustworthiness mean"].iloc[0] == pytest.approx(0.99393, abs=1e-5)
-    assert "data" not in table  # the two runs have one content
+    expected = sorted([0.9939325842696629, result.run.scores["trustworthiness"]])
+    assert sorted(table["trustworthiness mean"]) == pytest.approx(expected)
+    assert not [name for name in table if name == "data" or "_target_" in name]
 
 
-def test_repeat_still_refuses_changed_data(command):
+def test_repeat_says_when_the_rows_are_not_the_recorded_ones(command):
     Path("points.csv").write_text(Path("points.csv").read_text().replace("left", "right", 1))
-    assert "data differ" in command.exactly("repeat", "run", "logger=none").err
+    assert "bit for bit" in command.exactly("repeat", "run", "logger=none", "stages=[load]").err

@@ -13,7 +13,7 @@ from energymap.pipeline.cache.sources import package_digest
 from energymap.pipeline.config.composer import REPEATED, keys, quote
 from energymap.pipeline.config.schemas import TARGET
 from energymap.pipeline.contents import contents
-from energymap.pipeline.released import is_released, upgrade
+from energymap.pipeline.released import ReleasedFingerprint, is_released, upgrade
 from energymap.report.compare.runs import CONFIG_FILE, Run
 
 _PATHS = ("path", "annotations", "weights")
@@ -26,7 +26,9 @@ def overrides_to_repeat(folder: Path, own: list[str]) -> tuple[list[str], str | 
     """
     run, changed = Run.open(folder), keys(own)
     config = yaml.safe_load((folder / CONFIG_FILE).read_text(encoding="utf-8"))
-    notes = upgrade(config, run) if is_released(config) else []
+    notes, data = [], run.data
+    if is_released(config):
+        notes, data = upgrade(config, run), data and ReleasedFingerprint(data)
     if not notes and run.environment["code"]["source"] != package_digest():
         notes = ["energymap's code has changed since this run, so the results may differ."]
     for note in notes:
@@ -43,7 +45,7 @@ def overrides_to_repeat(folder: Path, own: list[str]) -> tuple[list[str], str | 
         _require_same_weights(config, run)
     overrides = [f"{key}={value}" for key, value in recorded.items() if key not in changed]
     same_data = not any(key.split(".")[0] in ("dataset", "seed") for key in changed)
-    return overrides + own, run.data if same_data else None
+    return overrides + own, data if same_data else None
 
 
 def _store(values: dict[str, Any], group: str, name: str) -> str:

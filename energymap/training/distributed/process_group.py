@@ -110,9 +110,3 @@ def end_with_parent() -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-
-
-class Place:
-    @staticmethod
-    def from_environment() -> Any:
-        return type("Place", (), {"size": cluster.world_size()})
