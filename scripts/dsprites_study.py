@@ -22,8 +22,8 @@ from energymap.pipeline.cache.store import Cache
 from energymap.pipeline.cli import launch
 from energymap.pipeline.config.request import Request
 from energymap.pipeline.config.schemas import resolve
-from energymap.pipeline.crew import Crew
 from energymap.pipeline.tracking.loggers import Tracker
+from energymap.pipeline.workers import Workers
 from energymap.records import replacing
 from energymap.stages.image_figures import interpolate
 
@@ -63,8 +63,8 @@ def score_paths(outcome, kinds, pool, sweep, seed, context):
 def run_map(config):
     """The outcome, and its scores beside that of the same map without refinement."""
     request = Request.from_config(config)
-    with Crew(request.hardware) as crew:
-        runner = CachingRunner(Cache(Path(config["cache"])), crew, Tracker())
+    with Workers(request.hardware) as workers:
+        runner = CachingRunner(Cache(Path(config["cache"])), workers, Tracker())
         outcome = request.run(runner)
         kept = ("unexplained", "converged_share", "midpoint_auc")
         scores = {name: outcome.scores.get(name) for name in kept}

@@ -9,7 +9,7 @@ from energymap.neighbours.search import Index, spans
 
 _NEIGHBOURS = 12
 _STEPS = 20
-_STAY = 4.0  # weight of the blend's own place in the map, against the log of the cost
+_PLACEMENT = 32.0  # weight of the blend's squared miss in the map, against the log of the cost
 
 
 def low_energy_blend(
@@ -44,8 +44,8 @@ def _descend(offsets: torch.Tensor, parts: torch.Tensor, metric: Metric) -> torc
         weights = logits.softmax(dim=1)[:, None]
         miss = weights @ offsets
         cost, uphill = cost_and_slope(metric, (weights @ parts)[:, 0])
-        loss = cost.log() + _STAY * miss.square().sum(dim=(1, 2))
-        gradient = parts @ (uphill / cost[:, None])[..., None] + 2 * _STAY * offsets @ miss.mT
+        loss = cost.log() + _PLACEMENT * miss.square().sum(dim=(1, 2))
+        gradient = parts @ (uphill / cost[:, None])[..., None] + 2 * _PLACEMENT * offsets @ miss.mT
         better = loss < best
         best, rate = torch.where(better, loss, best), torch.where(better, 1.3 * rate, rate / 2)
         kept = torch.where(better[:, None], logits, kept)

@@ -20,7 +20,7 @@ from energymap.metrics.length import Metric, cost_and_slope
 from energymap.neighbours.polylines import norm
 
 _MEMORY = 6
-_EVEN_PACE = 0.1  # weight of a penalty on uneven speed, without which samples dodge barriers
+_EVEN_PACE = 0.5  # weight of a penalty on uneven speed, without which samples dodge barriers
 _FIRST_STIFFNESS = 8.0  # kappa / f in units of |grad f / f|^2, before any step has measured it
 
 Rows = TypeVar("Rows", bound=tuple)

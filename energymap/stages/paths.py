@@ -1,13 +1,19 @@
-"""Paths through a fitted map, and rows for its coordinates."""
+"""Paths through a fitted map, and the rows that stand for its points."""
 
 import numpy as np
 from torch import Tensor
 
 from energymap.context import Context
+from energymap.embedding.detail import Decoder
 from energymap.embedding.inverse import low_energy_blend
 from energymap.geometry.geodesics import solve_all, symmetrically
-from energymap.geometry.solver import Geodesics
+from energymap.geometry.solver import Geodesics, Unrefined
+from energymap.geometry.starts import valley_routes
+from energymap.metrics.valley import ValleyMetric
+from energymap.neighbours.search import Index
 from energymap.stages.fitted import FittedMap
+
+_SHARES = 1.0, 0.5, 0.25  # of the way from the nearest row to a blend, tried in turn
 
 
 def geodesic(
@@ -16,15 +22,78 @@ def geodesic(
     """Between encoded points (pairs, D), in the codec's space."""
 
     def solve(a: Tensor, b: Tensor) -> Geodesics:
-        points, nodes = fitted.routes(a.cpu().numpy(), b.cpu().numpy(), context)
+        points, nodes = _routes(fitted, a.cpu().numpy(), b.cpu().numpy(), context)
+        used, local = np.unique(nodes, return_inverse=True)
+        points, nodes = points[used], local.reshape(nodes.shape)
         return solve_all(fitted.solver, fitted.metric, context.tensor(points), nodes, None)
 
     return symmetrically(solve, context.tensor(starts), context.tensor(ends))
 
 
+def path_rows(
+    fitted: FittedMap, paths: np.ndarray, ends: np.ndarray, context: Context
+) -> np.ndarray:
+    """Encoded paths (pairs, T, D) as rows (pairs, T, F) between exactly `ends` (pairs, 2, F)."""
+    on_data = isinstance(fitted.metric, ValleyMetric) and not isinstance(fitted.solver, Unrefined)
+    rows = decoder(fitted, context)
+    return np.stack([rows.path(*pair, on_data) for pair in zip(paths, ends, strict=True)])
+
+
+def decode(fitted: FittedMap, points: np.ndarray, context: Context) -> np.ndarray:
+    """Rows (..., F) for points (..., D), with the detail of the fitted rows near them."""
+    rows = decoder(fitted, context).decode(points.reshape(-1, points.shape[-1]))
+    return rows.reshape(*points.shape[:-1], -1)
+
+
+def decoder(fitted: FittedMap, context: Context) -> Decoder:
+    return Decoder(fitted.codec, _index(fitted), fitted.rows, fitted.row_of_node, context)
+
+
+def nearest_rows(fitted: FittedMap, points: np.ndarray) -> np.ndarray:
+    """The fitted rows that an encoded path (T, D) passes: each once, in order."""
+    nodes = _index(fitted).search(points, 1)[:, 0]
+    last = nodes[-1:]  # stays last, though the path may have come near it before
+    passed = nodes[np.sort(np.unique(nodes, return_index=True)[1])]
+    return fitted.row_of_node[np.concatenate([passed[passed != last], last])]
+
+
 def inverse_transform(fitted: FittedMap, coordinates: np.ndarray, context: Context) -> np.ndarray:
-    """Rows decoded from low-energy points between the data that map nearby."""
-    points = low_energy_blend(
-        coordinates, fitted.embedded.coordinates, fitted.graph.points, fitted.metric, context
-    )
-    return fitted.codec.decode(points, context)
+    """Rows that map at least as near to `coordinates` as any fitted row does.
+
+    Each is a low-energy blend of the rows that map nearby. Where the map has hidden a dimension a
+    blend may map elsewhere, and is then drawn back to the nearest row.
+    """
+    mapped, points = fitted.embedded.coordinates, fitted.graph.points
+    nearest = Index(mapped).search(coordinates, 1)[:, 0]
+    allowed = np.linalg.norm(mapped[nearest] - coordinates, axis=1)
+    blends = low_energy_blend(coordinates, mapped, points, fitted.metric, context)
+    rows = decoder(fitted, context)
+    result = rows.fitted_rows(nearest).astype(np.result_type(points, np.float32))
+    waiting = np.flatnonzero(allowed > 0)
+    for share in _SHARES:
+        if len(waiting) == 0:
+            break
+        start = points[nearest[waiting]]
+        tried = start + share * (blends[waiting] - start)
+        miss = np.linalg.norm(fitted.place(tried, context) - coordinates[waiting], axis=1)
+        if (near := miss <= allowed[waiting]).any():
+            result[waiting[near]] = rows.decode(tried[near])
+        waiting = waiting[~near]
+    return result
+
+
+def _routes(
+    fitted: FittedMap, starts: np.ndarray, ends: np.ndarray, context: Context
+) -> tuple[np.ndarray, np.ndarray]:
+    """Points, and the rows (pairs, H) of them that lead from each start to its end."""
+    if not isinstance(fitted.metric, ValleyMetric):
+        return fitted.routes(starts, ends, context)
+    points, given = fitted.graph.points, np.concatenate([starts, ends])
+    first, last = _index(fitted).search(given, 1).reshape(2, -1)
+    nodes = valley_routes(fitted.graph, fitted.metric, first, last, context)
+    own = len(points) + np.arange(len(given)).reshape(2, -1)
+    return np.concatenate([points, given], dtype=points.dtype), np.c_[own[0], nodes, own[1]]
+
+
+def _index(fitted: FittedMap) -> Index:
+    return fitted._joiner.index
