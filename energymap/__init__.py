@@ -9,9 +9,10 @@ __version__ = "0.1.0"
 _HOMES = {
     "DualAutoencoder": "energymap.estimators.dual_autoencoder",
     "EnergyMap": "energymap.estimators.energy_map",
+    "annotate": "energymap.estimators.anndata",
     "geodesics": "energymap.geometry.geodesics",
 }
-__all__ = ["DualAutoencoder", "EnergyMap", "geodesics"]
+__all__ = ["DualAutoencoder", "EnergyMap", "annotate", "geodesics"]
 
 
 def __getattr__(name: str) -> Any:

@@ -11,7 +11,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import yaml
-from hydra.types import RunMode
 
 from energymap.context import Context
 from energymap.data.datasets.dsprites import DSprites
@@ -19,9 +18,8 @@ from energymap.evaluation.sprites import centre_of, path_scores
 from energymap.geometry.solver import Unrefined
 from energymap.pipeline.cache.runner import CachingRunner
 from energymap.pipeline.cache.store import Cache
-from energymap.pipeline.cli import launch
+from energymap.pipeline.config.composer import compose, composer
 from energymap.pipeline.config.request import Request
-from energymap.pipeline.config.schemas import resolve
 from energymap.pipeline.tracking.loggers import Tracker
 from energymap.pipeline.workers import Workers
 from energymap.records import replacing
@@ -125,14 +123,13 @@ def main(argv=None):
     sweep = yaml.safe_load((arguments.folder / "sweep.yaml").read_text(encoding="utf-8"))
     pool = None if arguments.no_paths else DSprites(arguments.held_out, position_step=1).load(0)
 
-    with launch.composer() as hydra:
+    with composer():
         for seed in sweep["seeds"]:
             for row, overrides in sweep["rows"].items():
                 if not re.search(arguments.only, f"{row}: {seed}"):
                     continue
                 words = ["experiment=dsprites", *overrides.split(), *arguments.overrides]
-                config = hydra.compose_config(launch.CONFIG, [*words, f"seed={seed}"], RunMode.RUN)
-                outcome, scores, context = run_map(resolve(config))
+                outcome, scores, context = run_map(compose([*words, f"seed={seed}"]))
                 found = [scores]
                 if pool and row in sweep["paths"]:
                     found += score_paths(outcome, sweep["paths"][row], pool, sweep, seed, context)

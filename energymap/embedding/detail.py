@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array
 
 from energymap.context import Context
 from energymap.data.codecs.base import Codec, has_decoder
 from energymap.data.codecs.pca import Directions, Projection
 from energymap.data.loading import dense
-from energymap.energies.knn import neighbour_count
+from energymap.energies.knn import averaging_matrix, neighbour_count
 from energymap.neighbours.blocks import Rows
 from energymap.neighbours.search import Index
 
@@ -25,7 +25,7 @@ _BLOCK = 1024  # points whose regressions are solved at once
 class Decoder:
     codec: Codec
     index: Index  # of the graph's points
-    rows: Rows | None  # as fitted; None where the codec drops nothing, or they were not stored
+    rows: Rows  # as fitted; None where the codec drops nothing, or they were not stored
     row_of_node: np.ndarray
     context: Context
 
@@ -87,32 +87,23 @@ class Decoder:
 
     @cached_property
     def _range(self) -> tuple[np.ndarray, np.ndarray]:
-        low, high = (np.ravel(dense(x)) for x in (self.rows.min(axis=0), self.rows.max(axis=0)))  # type: ignore[union-attr]
-        return low, high
+        return np.ravel(dense(self.rows.min(axis=0))), np.ravel(dense(self.rows.max(axis=0)))
 
     def _weights(self, points: np.ndarray) -> csr_array:
         near = self.index.search(points, self._count + 1)
         blocks = [slice(start, start + _BLOCK) for start in range(0, len(points), _BLOCK)]
         parts = [_regression(self.index.points[near[b]] - points[b, None]) for b in blocks]
-        layout = (
-            np.concatenate(parts).ravel(),
-            near.ravel(),
-            near.shape[1] * np.arange(len(near) + 1),
-        )
-        return csr_array(layout, shape=(len(points), len(self.index.points)))
+        return averaging_matrix(np.concatenate(parts), near, len(self.index.points))
 
     def _blend(self, weights: csr_array, table: Rows) -> np.ndarray:
         used = np.unique(weights.indices)
-        blended = weights[:, used] @ table[self.row_of_node[used]]
-        return blended.toarray() if issparse(blended) else blended
+        return dense(weights[:, used] @ table[self.row_of_node[used]])
 
     def _denoised(self, weights: csr_array, points: np.ndarray) -> np.ndarray:
         """The blend, with each feature's variation shrunk by the share that is noise (Wiener)."""
         rows = self._blend(weights, self.rows)
-        scatter = np.square(self.fitted_rows(self.index.search(points, 1)[:, 0]) - rows).mean(
-            axis=0
-        )
-        noise = scatter * np.square(weights.data).sum() / len(rows)
+        nearest = self.fitted_rows(self.index.search(points, 1)[:, 0])
+        noise = np.square(nearest - rows).mean(axis=0) * np.square(weights.data).sum() / len(rows)
         variance, mean = rows.var(axis=0), rows.mean(axis=0)
         gain = (variance - noise).clip(0) / variance.clip(np.finfo(float).tiny)
         return mean + gain * (rows - mean)

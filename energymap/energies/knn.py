@@ -67,7 +67,8 @@ class NeighbourEnergy(Record):
         index = Index(self.points)
         k = min(self.neighbours or neighbour_count(index), len(self.points))
         near = index.search(self.points, max(k, 5))  # each row first, then its nearest
-        centres = rank_weights(near[:, : k - 1]) @ self.points
+        by_rank = np.arange(k - 1, 0, -1) / (k * (k - 1) / 2)  # at k = 2, the row alone
+        centres = averaging_matrix(by_rank, near[:, : k - 1], len(near)) @ self.points
         widths = np.full(len(centres), self.bandwidth)
         if self.bandwidth is None:
             spacing = spans(centres, centres, near[:, 1:k]).max(axis=1)
@@ -97,8 +98,8 @@ def neighbour_count(index: Index) -> int:
     return max(int(np.flatnonzero(np.array(errors) <= allowed)[-1]) + 1, 2)
 
 
-def rank_weights(near: np.ndarray) -> csr_array:
-    """(n, n): averages over each row's `near` (n, k), with weights that fall linearly by rank."""
-    n, k = near.shape
-    weights = np.tile(np.arange(k, 0, -1) / (k * (k + 1) / 2), n)
-    return csr_array((weights, near.ravel(), k * np.arange(n + 1)), shape=(n, n))
+def averaging_matrix(weights: np.ndarray, near: np.ndarray, n: int) -> csr_array:
+    """(m, n), with `weights` (m, k) or (k,) in the columns `near` (m, k)."""
+    m, k = near.shape
+    entries = np.broadcast_to(weights, near.shape).ravel()
+    return csr_array((entries, near.ravel(), k * np.arange(m + 1)), shape=(m, n))

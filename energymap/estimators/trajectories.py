@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import isspmatrix
 from sklearn.utils.validation import check_is_fitted
 
 from energymap.data.loading import dense
@@ -94,13 +94,15 @@ class Trajectories(Estimator):
     def _some_rows(self, given: Any) -> tuple[np.ndarray, bool]:
         """Dense rows, and whether they were given as a single row."""
         given = plain(given)
-        single = np.ndim(given) == 1
-        if single and hasattr(given, "to_frame"):
+        shape, width = np.shape(given), self.map_.n_features
+        image = len(shape) > 1 and np.prod(shape) == width != shape[-1]
+        # A row of a SciPy matrix, unlike one of an array, has two axes.
+        single = len(shape) == 1 or image or (isspmatrix(given) and shape[0] == 1)
+        if hasattr(given, "to_frame"):
             given = given.to_frame().T.infer_objects()
         elif single:
-            given = given.reshape(1, -1) if issparse(given) else np.asarray(given)[None]
-        rows = dense(self._rows(self._named(given)))
-        return rows, single or len(rows) == 1
+            given = np.reshape(dense(given), (1, -1))
+        return dense(self._rows(self._named(given))), single
 
     def _path(self, path: Any) -> np.ndarray:
         if np.ndim(path) != 2:

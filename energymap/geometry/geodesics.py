@@ -1,6 +1,7 @@
 """Geodesics between pairs of points: the paper's Algorithm 1."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,8 @@ from energymap.graph.routes import find_routes
 from energymap.metrics.length import Metric
 from energymap.neighbours.distinct import distinct_rows
 from energymap.neighbours.polylines import resample
+
+_COPIES = 32  # of a path's waypoints that the solver holds: slopes, tangents and L-BFGS's history
 
 
 def geodesics(
@@ -71,26 +74,41 @@ def symmetrically(
     return found._replace(paths=torch.where(back[..., None], found.paths.flip(1), found.paths))
 
 
-def batches(
-    solver: Solver, metric: Metric, points: Tensor, nodes: np.ndarray, lengths: np.ndarray | None
-) -> tuple[Callable[[np.ndarray], Geodesics], list[np.ndarray]]:
-    """A function that refines some rows of the routes `nodes` (P, H), and batches of rows."""
-    per_path = max(solver.waypoints, nodes.shape[1]) * points.shape[1]
-    size = min(max(2**21 // per_path, 32), 256) * (16 if points.is_cuda else 1)
-    blocks = np.array_split(np.arange(len(nodes)), max(-(-len(nodes) // size), 1))
+def batch_size(solver: Solver, points: Tensor, nodes: np.ndarray) -> int:
+    """How many of the routes `nodes` (P, H) to refine at once.
 
-    @torch.no_grad()
-    def solve(rows: np.ndarray) -> Geodesics:
-        known = None if lengths is None else points.new_tensor(lengths[rows])
-        return solver.solve(metric, points[nodes[rows]], known)
+    On a GPU they fill half of the free memory at most, which leaves the rest to the energy.
+    """
+    values_per_path = max(solver.waypoints, nodes.shape[1]) * points.shape[1]
+    if points.device.type != "cuda":
+        return min(max(2**21 // values_per_path, 32), 256)
+    free = torch.cuda.mem_get_info(points.device)[0]
+    return max(free // 2 // (_COPIES * values_per_path * points.element_size()), 1)
 
-    return solve, blocks
+
+def batches(count: int, size: int) -> list[np.ndarray]:
+    return np.array_split(np.arange(count), max(-(-count // size), 1))
+
+
+@torch.no_grad()
+def solve_batch(
+    solver: Solver,
+    metric: Metric,
+    points: Tensor,
+    nodes: np.ndarray,
+    lengths: np.ndarray | None,
+    rows: np.ndarray,
+) -> Geodesics:
+    """Refines some `rows` of the routes `nodes` (P, H), whose `lengths` (P,) may be known."""
+    known = None if lengths is None else points.new_tensor(lengths[rows])
+    return solver.solve(metric, points[nodes[rows]], known)
 
 
 def solve_all(
     solver: Solver, metric: Metric, points: Tensor, nodes: np.ndarray, lengths: np.ndarray | None
 ) -> Geodesics:
-    solve, blocks = batches(solver, metric, points, nodes, lengths)
+    solve = partial(solve_batch, solver, metric, points, nodes, lengths)
+    blocks = batches(len(nodes), batch_size(solver, points, nodes))
     paths, found, converged = zip(*map(solve, blocks), strict=True)
     count = max(part.shape[1] for part in paths)  # a batch with a winding path has more waypoints
     same = [part if part.shape[1] == count else resample(part, count) for part in paths]

@@ -19,21 +19,33 @@ def cost_and_slope(metric: Metric, points: Tensor) -> tuple[Tensor, Tensor]:
     """sqrt(g) (...) and its gradient (..., D) at points (..., D)."""
     costs: list[Tensor] = []
     slopes: list[Tensor] = []
-    for chunk in chunks(points.detach()):
-        with torch.inference_mode(False), torch.enable_grad():
-            chunk = chunk.clone().requires_grad_()
-            cost = call(metric, chunk).sqrt()
-            if cost.requires_grad:
-                slopes += torch.autograd.grad(cost.sum(), chunk, materialize_grads=True)
-            elif _constant(metric, chunk):  # such a metric need not use its argument
-                slopes.append(torch.zeros_like(chunk))
-            else:
-                raise InputError(
-                    "the energy or metric is not differentiable: write it in torch operations, "
-                    "without NumPy, detach or no_grad"
-                )
-        costs.append(cost.detach())
+    waiting = list(chunks(points.detach()))
+    while waiting:
+        try:
+            cost, slope = _differentiate(metric, waiting[0])
+        except torch.cuda.OutOfMemoryError:  # the size of a network's activations is unknown
+            if len(waiting[0]) == 1:
+                raise
+            waiting = [half for chunk in waiting for half in chunk.chunk(2)]
+            continue
+        costs.append(cost)
+        slopes.append(slope)
+        del waiting[0]
     return torch.cat(costs).reshape(points.shape[:-1]), torch.cat(slopes).reshape(points.shape)
+
+
+def _differentiate(metric: Metric, points: Tensor) -> tuple[Tensor, Tensor]:
+    with torch.inference_mode(False), torch.enable_grad():
+        points = points.clone().requires_grad_()
+        cost = call(metric, points).sqrt()
+        if cost.requires_grad:
+            return cost.detach(), torch.autograd.grad(cost.sum(), points, materialize_grads=True)[0]
+    if _constant(metric, points.detach()):  # such a metric need not use its argument
+        return cost, torch.zeros_like(points)
+    raise InputError(
+        "the energy or metric is not differentiable: write it in torch operations, "
+        "without NumPy, detach or no_grad"
+    )
 
 
 def _constant(metric: Metric, points: Tensor) -> bool:
@@ -41,14 +53,14 @@ def _constant(metric: Metric, points: Tensor) -> bool:
     return bool((found == found[0]).all())
 
 
-def path_lengths(metric: Metric, paths: Tensor, thrifty: bool = False) -> Tensor:
+def path_lengths(metric: Metric, paths: Tensor, only_bends: bool = False) -> Tensor:
     """Riemannian lengths (P,) of polylines (P, T, D).
 
-    `thrifty` looks between two waypoints only where the cost or the path bends beside them.
+    `only_bends` looks between two waypoints only where the cost or the path bends beside them.
     """
     cost, moves = values(metric, paths).sqrt(), paths.diff(dim=1)
     spans, rough = norm(moves), torch.ones_like(cost, dtype=torch.bool)
-    if thrifty:
+    if only_bends:
         turns = norm(moves.diff(dim=1)) > _STRAIGHT * spans[:, 1:]
         rough[:, 1:-1] = turns | (cost.diff(2, dim=1).abs() > _PIECE_TOLERANCE * cost[:, 1:-1])
     pieces = spans * (cost[:, :-1] + cost[:, 1:]) / 2

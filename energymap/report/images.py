@@ -1,6 +1,7 @@
 """Figures of image data. An image is (channels, height, width), grey or RGB, in [0, 1]."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from textwrap import fill
 
 import numpy as np
@@ -11,6 +12,29 @@ from matplotlib.offsetbox import AnnotationBbox, OffsetImage
 _THUMBNAIL = 34  # points along the longer side
 
 
+@dataclass(eq=False)
+class Panels:
+    plane: np.ndarray  # (n, 2): the map
+    thumbnails: dict[int, np.ndarray]  # by row of `plane`
+    line: np.ndarray  # (T, 2), in the map
+    line_frames: np.ndarray  # the images that `inverse_transform` gives for it
+    nearest: dict[str, np.ndarray]  # by kind of path, the data (pairs, T, C, H, W) nearest it
+    decoded: dict[str, np.ndarray] | None  # the paths themselves, where the codec decodes
+    samples: np.ndarray | None  # of a learned energy
+    warnings: list[str]
+
+
+def figures(panels: Panels) -> dict[str, Figure]:
+    """By the stem of their file's name."""
+    drawn = {"map_images": _map_with_thumbnails(panels)}
+    if panels.decoded is not None:
+        drawn["paths_decoded"] = interpolations(panels.decoded, "Decoded paths")
+    drawn["paths_nearest"] = interpolations(panels.nearest, "The data nearest the paths")
+    if panels.samples is not None:
+        drawn["samples"] = _samples(panels.samples)
+    return drawn
+
+
 def spread_over(plane: np.ndarray, cells: int) -> np.ndarray:
     """Rows of `plane` (n, 2) near the middles of a grid's cells, so that thumbnails lie apart."""
     scaled = (plane - plane.min(axis=0)) / (np.ptp(plane, axis=0) + 1e-300) * cells * (1 - 1e-9)
@@ -19,26 +43,22 @@ def spread_over(plane: np.ndarray, cells: int) -> np.ndarray:
     return rows[np.unique(scaled[rows].astype(int), axis=0, return_index=True)[1]]
 
 
-def map_with_thumbnails(
-    plane: np.ndarray,
-    thumbnails: Mapping[int, np.ndarray],
-    line: np.ndarray,
-    frames: np.ndarray,
-    warnings: Sequence[str] = (),
-) -> Figure:
-    """The paper's Figure 1. `frames` are the images made from the points of `line` (T, 2)."""
+def _map_with_thumbnails(panels: Panels) -> Figure:
+    """The paper's Figure 1."""
+    plane, frames = panels.plane, panels.line_frames
     figure = Figure((7, 7.4), layout="constrained")
     axes, below = figure.subplots(2, height_ratios=(len(frames) - 1, 1))
     axes.scatter(*plane.T, s=4, color="0.7", linewidths=0)
-    for row, image in thumbnails.items():
+    for row, image in panels.thumbnails.items():
         picture = OffsetImage(_rgb(image), zoom=_THUMBNAIL / max(image.shape[1:]))
         axes.add_artist(AnnotationBbox(picture, plane[row], frameon=False, zorder=2))
-    axes.plot(*line.T, "o-", color="tab:red", markeredgecolor="white", zorder=3)
+    axes.plot(*panels.line.T, "o-", color="tab:red", markeredgecolor="white", zorder=3)
     axes.set(xlabel="z1", ylabel="z2")
+    axes.set_aspect("equal", adjustable="datalim")
     _strip(below, frames[None])
     below.set_title("The red line from left to right, by inverse_transform", fontsize=10)
-    if warnings:
-        figure.suptitle(fill(" ".join(warnings), 80), color="tab:red", fontsize=10)
+    if panels.warnings:
+        figure.suptitle(fill(" ".join(panels.warnings), 80), color="tab:red", fontsize=10)
     return figure
 
 
@@ -53,7 +73,7 @@ def interpolations(paths: Mapping[str, np.ndarray], title: str) -> Figure:
     return figure
 
 
-def samples(images: np.ndarray) -> Figure:
+def _samples(images: np.ndarray) -> Figure:
     figure = Figure((0.9 * len(images), 1.4), layout="constrained")
     _strip(figure.subplots(), images[None])
     figure.suptitle("Where descent on the learned energy leads from noise")

@@ -9,9 +9,8 @@ from energymap.embedding.mds import ClassicalMds
 from energymap.geometry.newton import Newton
 from energymap.graph.landmarks import Landmarks
 from energymap.report import images
-from energymap.stages import image_figures
 from energymap.stages.energy_map import fit_map
-from energymap.stages.image_figures import LINEAR, ROUTE, draw_images, interpolate
+from energymap.stages.image_figures import LINEAR, ROUTE, image_panels, interpolate
 from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner
 
@@ -25,25 +24,22 @@ def sliding(channels=1, count=60):
 
 
 @pytest.mark.parametrize(("channels", "axes", "count"), [(1, 1, 60), (3, 3, 60), (1, 2, 4)])
-def test_any_images_get_their_figures(tmp_path, channels, axes, count):
+def test_any_images_get_their_figures(channels, axes, count):
     dataset = sliding(channels, count)
     fitted, _ = fit_map(dataset, replace(PLAN, embed=ClassicalMds(n_components=axes)), Runner())
-    assert draw_images(fitted, dataset, tmp_path, Context()) == []
-    drawn = {file.stem for file in tmp_path.iterdir()}
-    assert drawn == {"map_images", "paths_decoded", "paths_nearest"}
+    panels, notes = image_panels(fitted, dataset, Context())
+    assert notes == []
+    assert set(images.figures(panels)) == {"map_images", "paths_decoded", "paths_nearest"}
 
 
-def test_a_thumbnail_stands_at_its_own_row(tmp_path, monkeypatch):
-    dataset, shown = sliding(), []
+def test_a_thumbnail_stands_at_its_own_row():
+    dataset = sliding()
     dataset.features = np.random.default_rng(0).permutation(np.tile(dataset.features, (2, 1)))
     fitted, _ = fit_map(dataset, PLAN, Runner())
-    monkeypatch.setattr(image_figures, "save", lambda *_: None)
-    monkeypatch.setattr(images, "map_with_thumbnails", lambda *given: shown.extend(given))
-    draw_images(fitted, dataset, tmp_path, Context())
-    plane, thumbnails = shown[:2]
-    for node, image in thumbnails.items():
+    panels = image_panels(fitted, dataset, Context())[0]
+    for node, image in panels.thumbnails.items():
         row = np.abs(dataset.features - image.ravel()).sum(axis=1).argmin()
-        np.testing.assert_array_equal(plane[node], fitted.embedding[row])
+        np.testing.assert_array_equal(panels.plane[node], fitted.embedding[row])
 
 
 def test_a_route_keeps_the_bar_that_a_line_fades():
@@ -55,8 +51,9 @@ def test_a_route_keeps_the_bar_that_a_line_fades():
 
 
 @pytest.mark.parametrize(("shape", "notes"), [(None, 0), ((4, 1, 10), 1)])
-def test_other_rows_get_none(tmp_path, shape, notes):
+def test_other_rows_get_none(shape, notes):
     dataset = replace(sliding(), shape=shape)
     fitted, _ = fit_map(dataset, PLAN, Runner())
-    assert len(draw_images(fitted, dataset, tmp_path, Context())) == notes
-    assert not list(tmp_path.iterdir())
+    panels, found = image_panels(fitted, dataset, Context())
+    assert panels is None
+    assert len(found) == notes
