@@ -86,7 +86,8 @@ def _panels(
     # Between two data points along the diagonal, so that the line stays within the map.
     order = np.argsort(plane[:, 0] + plane[:, 1] / 2)
     ends = coordinates[order[[len(order) // 30, -1 - len(order) // 30]]]
-    line = np.linspace(*ends[np.argsort(ends[:, 0])], _FRAMES)
+    left, right = ends[np.argsort(ends[:, 0])]
+    line = np.linspace(left, right, _FRAMES)
 
     routes = fitted.routing.routes
     pairs = np.argsort(routes.lengths)[(np.array([0.8, 0.5]) * len(routes.lengths)).astype(int)]
