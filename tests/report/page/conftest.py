@@ -27,13 +27,12 @@ CHROMIUM_FLAGS = [
     *("--disable-background-networking", "--disable-component-update"),
 ]
 FIREFOX_PREFERENCES = {
+    "browser.sessionhistory.max_total_viewers": 0,  # Back loads the page again, as in Chromium
     "network.dns.disabled": True,
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,
 }
-# A stock Firefox cannot emulate media features.
-DESKTOP = dict.fromkeys(("color_scheme", "contrast", "forced_colors", "reduced_motion"), "null")
-DESKTOP["viewport"] = {"width": 1300, "height": 900}
+DESKTOP = {"viewport": {"width": 1300, "height": 900}}
 PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}
 
 
@@ -88,8 +87,9 @@ class Reader:
     def join(self, a, b):
         self.click("#tools [value=route]")
         for field, row in (("#from", a), ("#to", b)):
-            self.fill(field, f"row {row}")
-            self.press(field, "Enter")
+            self.fill(field, "row ")
+            self.press(field, "End")
+            self.keyboard.type(f"{row}\n")
 
     def drag(self, places):
         self.mouse.move(*places[0])
@@ -123,19 +123,24 @@ _SHADES = """(all) => all.map((tile) =>
 
 @pytest.fixture(scope="package")
 def browsers():
-    """Starts each browser once, when a test first needs it."""
+    """Starts each browser once, when a test first needs it. Text says why there is none."""
     playwright = pytest.importorskip("playwright.sync_api")
 
     @cache
     def launch(name):
         if (program := next(filter(None, map(shutil.which, PROGRAMS[name])), None)) is None:
-            pytest.skip(f"no {name} on the PATH")
+            return f"no {name} on the PATH"
         if name == "chromium":
             return driver.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
         # This channel drives a stock Firefox, through WebDriver BiDi.
-        return driver.firefox.launch(
+        firefox = driver.firefox.launch(
             channel="moz-firefox", executable_path=program, firefox_user_prefs=FIREFOX_PREFERENCES
         )
+        try:
+            firefox.new_page().close()
+        except playwright.Error as error:  # as with Playwright 1.65 and Firefox 153
+            return f"this Playwright cannot drive this Firefox: {error}"
+        return firefox
 
     with playwright.sync_playwright() as driver:
         yield launch
@@ -144,6 +149,8 @@ def browsers():
 @contextmanager
 def _opened(browser, file, device):
     """Fails on any console message, and on a request for anything but the file."""
+    if isinstance(browser, str):
+        pytest.skip(browser)
     page, problems = browser.new_page(**device), []
     page.set_default_timeout(20_000)
     page.on("console", lambda message: problems.append(message.text))

@@ -71,7 +71,7 @@ def test_a_run_names_itself_colours_by_the_split_it_used_and_draws_for_print(tab
         "evaluate=probes",
         "evaluate.split=random",
         "seed=3",
-        "+figures=[pdf,svg]",
+        "figures=[pdf,svg]",
     )
     columns = {name: frame[name].to_numpy() for name in ("kind", "split")}
     used = Probes("random").divide(Dataset(np.empty((90, 1)), columns, "kind"), 3)
@@ -91,7 +91,7 @@ def test_a_run_names_itself_colours_by_the_split_it_used_and_draws_for_print(tab
 
 
 def test_an_unknown_format_is_refused_before_any_work(table, capsys):
-    assert main([*table[1], "logger=none", "+figures=[tiff]"]) != 0
+    assert main([*table[1], "logger=none", "figures=[tiff]"]) != 0
     assert "pdf" in capsys.readouterr().err
     assert not list(Path().rglob("*.safetensors"))
 
