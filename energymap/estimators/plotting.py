@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from energymap.data.codecs.rows import DISTANCES
 from energymap.data.dataset import Dataset
 from energymap.errors import InputError
 from energymap.estimators.base import Estimator, plain
@@ -77,9 +78,11 @@ class Plotting(Estimator):
 
         outcome, index = self._outcome(X)
         dataset = _with_columns(outcome.dataset, _aligned(columns, index, "columns"), label)
-        shown = dataset if image_shape is None else _as_images(dataset, tuple(image_shape))
+        prepared = self._preparation is not None  # by a run, which also puts channels first
+        shown = dataset if image_shape is None else _as_images(dataset, image_shape, prepared)
         seed = self.random_state if isinstance(self.random_state, int) else None
-        scoring = Scoring(distance=getattr(self, "distance", None) if self._by_angle else None)
+        distance = getattr(self, "distance", None)
+        scoring = Scoring(distance=distance if distance in DISTANCES else None)
         context, fitted, autoencoder = self._context, outcome.fitted, outcome.autoencoder
         scores = energy_map.evaluate(
             context, scoring, dataset, outcome.embedding, seed or 0, fitted
@@ -87,21 +90,18 @@ class Plotting(Estimator):
         notes = [] if fitted is None else assess.remarks(fitted, None)
         if autoencoder is not None:
             scores, notes = scores | autoencoder.health, dual.remarks(autoencoder.health)
+        notes += ["Features are shown as the run prepared them, not as in its file."] * prepared
         title = f"{len(index):,} rows · {type(self).__name__} · seed {seed}"
         settings = {name: repr(value) for name, value in self.get_params(False).items()}
         outcome = replace(outcome, dataset=dataset, scores=scores, notes=notes)
         findings = replace(outcome.findings(context, title, settings), dataset=shown)
         return Report.of(findings, None if path is None else Path(path).expanduser())
 
-    def _rows(self, X: Any, reset: bool = False) -> np.ndarray:
+    def _rows(self, X: Any, reset: bool = False) -> Any:
         rows = super()._rows(X, reset)
-        if reset:  # a reference for `plot` and `report`, which `save` leaves out
-            self._fitted_rows = rows, _index(X, rows)
+        if reset:
+            self._fitted_index = _index(X, rows)
         return rows
-
-    @property
-    def _by_angle(self) -> bool:
-        return getattr(self, "distance", None) in ("cosine", "correlation")
 
     @property
     def _model(self) -> Any:
@@ -114,16 +114,17 @@ class Plotting(Estimator):
         if X is not None:
             rows, fitted = self._rows(X), None  # the graph holds only the fitted rows
             index = _index(X, rows)
-        elif hasattr(self, "_fitted_rows"):
-            rows, index = self._fitted_rows
+        elif hasattr(self, "_fitted_data"):
+            rows = self._fitted_data.features
+            index = getattr(self, "_fitted_index", _index(None, rows))
         elif fitted is not None:
             rows = fitted.graph.points[fitted.node_of_row] if fitted.rows is None else fitted.rows
             index = _index(None, rows)
         else:
             raise InputError("a saved autoencoder holds no rows: pass those to show as X=")
         embedding = model.transform(rows, self._context) if fitted is None else fitted.embedding
-        names = [str(name) for name in getattr(self, "feature_names_in_", [])]
-        dataset = Dataset(self._as_given(rows), feature_names=names)
+        names = getattr(self._preparation, "feature_names", getattr(self, "feature_names_in_", []))
+        dataset = Dataset(rows, feature_names=list(map(str, names)))
         autoencoder = getattr(self, "autoencoder_", None)
         return Outcome(dataset, embedding, {}, [], fitted, autoencoder=autoencoder), index
 
@@ -186,7 +187,7 @@ def _with_columns(dataset: Dataset, table: pd.DataFrame, label: str | None) -> D
     return replace(dataset, columns=columns, label=label or next(classed, None))
 
 
-def _as_images(dataset: Dataset, shape: tuple[int, ...]) -> Dataset:
+def _as_images(dataset: Dataset, shape: Sequence[int], prepared: bool) -> Dataset:
     if len(shape) not in (2, 3) or prod(shape) != (width := dataset.features.shape[1]):
         raise InputError(
             "image_shape must be (height, width) or (height, width, channels) with "
@@ -195,5 +196,5 @@ def _as_images(dataset: Dataset, shape: tuple[int, ...]) -> Dataset:
     if len(shape) == 2:
         return replace(dataset, shape=(1, *shape))
     channels_first = np.arange(width).reshape(shape).transpose(2, 0, 1)
-    features = dataset.features[:, channels_first.ravel()]
+    features = dataset.features if prepared else dataset.features[:, channels_first.ravel()]
     return replace(dataset, features=features, shape=channels_first.shape)
