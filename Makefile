@@ -7,6 +7,9 @@ SCRIPTS := bin
 endif
 BIN := .venv/$(SCRIPTS)
 LOWEST ?= .venv/lowest
+# The tests' inputs are too small for threads to help, so each core gets a process instead.
+WORKERS ?= -n auto --maxprocesses 4 --dist loadfile
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 NUMBA_NUM_THREADS=1
 # A subset of dSprites that spares the download, if there is one.
 GRID := $(wildcard $(ENERGYMAP_DATA)/dsprites/dsprites_grid46080.npz)
 
@@ -25,14 +28,14 @@ run: .venv/installed ## Map the paper's spiral; add overrides with ARGS="seed=1"
 	$(BIN)/energymap $(ARGS)
 
 test: .venv/installed ## Run the tests
-	$(BIN)/pytest
+	$(ONE_THREAD) $(BIN)/pytest $(WORKERS) $(ARGS)
 
 test-lowest: .venv/installed ## Run the quick tests at the lowest versions that pyproject.toml allows
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --quiet --resolution lowest-direct --no-deps --only-binary :all: \
 		--extra baselines --extra pretrained --extra sweeps pyproject.toml > $(LOWEST)/pins.txt
 	$(BIN)/uv pip install --quiet --python $(LOWEST) -c $(LOWEST)/pins.txt -e '.[dev]'
-	$(LOWEST)/$(SCRIPTS)/python -m pytest -m 'not slow' $(ARGS)
+	$(ONE_THREAD) $(LOWEST)/$(SCRIPTS)/python -m pytest $(WORKERS) -m 'not slow' $(ARGS)
 
 lint: .venv/installed ## Check style, types and import layers
 	$(BIN)/ruff check .

@@ -26,4 +26,6 @@ def create(group: str, name: str) -> Any:
     """What `group=name` selects on the command line."""
     require_choice(group, name, names(group))
     option = yaml.safe_load(files("energymap.conf").joinpath(group, f"{name}.yaml").read_text())
-    return resolve_name(option.pop("defaults")[0][SCHEMA])(**option)
+    kind = resolve_name(option.pop("defaults")[0][SCHEMA])
+    # An interpolation needs the other groups. Without them the class's default holds.
+    return kind(**{key: value for key, value in option.items() if "${" not in str(value)})

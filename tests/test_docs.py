@@ -27,6 +27,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"# (\S+\.(?:py|yaml))\n")  # the first line of a block that is a file
 
+TESTED_ELSEWHERE = ("own-network.md", "single-cell.md")
 AT_HAND = ("Spiral", "SwissRoll", "File")
 SMALL = {
     "dataset.n": 200,
@@ -38,7 +39,8 @@ SMALL = {
 
 
 def pages_with(find):
-    found = {page.name: text for page in PAGES if find(text := page.read_text(encoding="utf-8"))}
+    pages = [page for page in PAGES if page.name not in TESTED_ELSEWHERE]
+    found = {page.name: text for page in pages if find(text := page.read_text(encoding="utf-8"))}
     return pytest.mark.parametrize("text", found.values(), ids=list(found))
 
 

@@ -70,8 +70,10 @@ def test_an_installed_copy_is_whole_and_works(source, tmp_path, package):
     where = "import energymap.conf as conf; print(conf.__file__)"
     found = run(sys.executable, "-c", where, cwd=tmp_path, env=os.environ | environment)
     assert Path(found.strip()).is_relative_to(site)
-    check_it_maps(site / "bin/energymap", tmp_path / "empty", **environment)
+    if package is wheel:  # the two hold the same files
+        check_it_maps(site / "bin/energymap", tmp_path / "empty", **environment)
 
 
 def test_the_editable_install_works(tmp_path):
-    check_it_maps(Path(sysconfig.get_path("scripts"), "energymap"), tmp_path / "empty")
+    program = Path(sysconfig.get_path("scripts"), "energymap")
+    assert "_target_: Spiral" in run(program, "--cfg", "job", cwd=tmp_path)

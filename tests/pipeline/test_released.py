@@ -41,9 +41,12 @@ def test_repeat_reads_the_same_rows_and_says_that_the_method_has_changed(command
     old, new = (FittedMap.load(folder / "model") for folder in (Path("run"), result.run.folder))
     np.testing.assert_array_equal(new.graph.points, old.graph.points)
 
-    assert command.exactly("compare", "run", "outputs/runs").code == 0
+
+def test_compare_puts_it_beside_a_new_run_on_the_same_data(command):
+    new = command.exactly("repeat", "run", "model=pca", "logger=none").run
+    assert command.exactly("compare", "run", new.folder).code == 0
     table = pd.read_csv("run/comparison.csv")
-    expected = sorted([0.9939325842696629, result.run.scores["trustworthiness"]])
+    expected = sorted([0.9939325842696629, new.scores["trustworthiness"]])
     assert sorted(table["trustworthiness mean"]) == pytest.approx(expected)
     assert not [name for name in table if name == "data" or "_target_" in name]
 
