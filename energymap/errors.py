@@ -19,6 +19,12 @@ def require_positive(name: str, value: object) -> None:
         raise InputError(f"{name} must be a positive number, not {value!r}")
 
 
+def require_weight(name: str, value: object, below: float = inf) -> None:
+    if not isinstance(value, Real) or not 0 <= float(value) < below:
+        limit = "" if below == inf else f" and below {below:g}"
+        raise InputError(f"{name} must be a number of at least 0{limit}, not {value!r}")
+
+
 def require_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")

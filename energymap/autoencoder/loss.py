@@ -1,22 +1,14 @@
 """The terms of the paper's Equation 5, as means over rows and neighbours."""
 
 from dataclasses import dataclass, fields
-from math import inf
-from numbers import Real
 
 import torch
 from torch import Tensor
 
 from energymap.autoencoder import ball
 from energymap.autoencoder.model import Network
-from energymap.errors import InputError
+from energymap.errors import require_weight
 from energymap.records import Record
-
-
-def require_weight(name: str, value: object, below: float = inf) -> None:
-    if not isinstance(value, Real) or not 0 <= float(value) < below:
-        limit = "" if below == inf else f" and below {below:g}"
-        raise InputError(f"{name} must be a number of at least 0{limit}, not {value!r}")
 
 
 @dataclass(eq=False)

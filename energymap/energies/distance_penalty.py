@@ -1,8 +1,8 @@
-"""A wall around the data, added to a network's energy.
+"""A penalty on the distance from the data, added to a network's energy (`model.fence`).
 
-Training shapes a network only where its examples fall. Elsewhere it has false valleys, which a
-geodesic solver finds: on sprites, blobs of any shape. Distance from the data closes those, and
-the network closes what distance lets through, the faded mixtures of neighbours.
+A network is trained only near its examples. Elsewhere it has spurious minima, which a geodesic
+solver finds. The penalty removes those. The network still penalises what is near the data but
+unlike it, such as the average of two neighbouring images.
 """
 
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Fence(Record):
         scaled = torch.as_tensor((centres - centres.mean(0, dtype=np.float64)) / bandwidth)
         kernels = (-torch.cdist(scaled, scaled).square() / 2).fill_diagonal_(-torch.inf)
         # Sinkhorn's iteration gives each centre the same density from the others, so that the
-        # wall stands further off where the data are sparse.
+        # penalty begins further off where the data are sparse.
         log_weights = scaled.new_zeros(len(centres))
         for _ in range(_ROUNDS):
             log_weights = (log_weights - (kernels + log_weights).logsumexp(1)) / 2

@@ -7,13 +7,12 @@ so the data lie in the valleys.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Real
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from energymap.errors import InputError
+from energymap.errors import require_weight
 from energymap.records import Record
 
 Network = Callable[[Tensor], Tensor]
@@ -24,11 +23,6 @@ CURVATURE = STEEPNESS / BOWL  # of the wanted energy beside the data
 CHORD_JITTER = 0.1
 
 
-def require_below(name: str, value: object, limit: float) -> None:
-    if not isinstance(value, Real) or not 0 <= float(value) < limit:
-        raise InputError(f"{name} must be at least 0 and below {limit}, not {value!r}")
-
-
 @dataclass(eq=False)
 class Objective(Record):
     """What the network is asked to learn. With both at 0 it is the published loss."""
@@ -37,8 +31,8 @@ class Objective(Record):
     chords: float = 0.5  # share of examples whose eps is another data point, not noise
 
     def __post_init__(self) -> None:
-        require_below("model.objective.flatness", self.flatness, torch.inf)
-        require_below("model.objective.chords", self.chords, 1)
+        require_weight("model.objective.flatness", self.flatness)
+        require_weight("model.objective.chords", self.chords, below=1)
 
     def draw(self, data: Tensor, count: int, generator: torch.Generator) -> Tensor:
         """Examples (count, 3, D): x, x_gamma, and the gradient wanted at x_gamma."""

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from energymap.autoencoder.fitted import FittedAutoencoder
-from energymap.autoencoder.loss import Loss, require_weight
-from energymap.errors import require_count
+from energymap.autoencoder.loss import Loss
+from energymap.errors import require_count, require_weight
 from energymap.estimators.plotting import Plotting
 from energymap.stages.dual import fit_autoencoder, remarks
 from energymap.stages.plan import Plan

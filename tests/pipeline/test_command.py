@@ -68,6 +68,7 @@ def test_every_option_composes_to_what_the_catalog_creates():
     from energymap.records import fingerprint
 
     options = {group: catalog.names(group) for group in ["dataset", *GROUPS]}
+    options["model"].remove("module")  # it has no default network
     with composer():
         for turn in range(max(map(len, options.values()))):
             chosen = {group: names[turn % len(names)] for group, names in options.items()}

@@ -1,4 +1,4 @@
-"""The noise that keeps fine-tuning from learning its rows by heart."""
+"""Data augmentation for fine-tuning."""
 
 import torch
 from torch import Tensor
@@ -28,7 +28,7 @@ def disturb(
     if shape and settings.erase:
         rows = _erased(rows.view(-1, *shape), settings.erase, generator).flatten(1)
     if settings.dropout:
-        # Random numbers are dear, so the rows of a batch share one mask, each at its own offset.
+        # Drawing is slow, so the rows of a batch share one mask, each at its own offset.
         keep, (n, width) = 1 - settings.dropout, rows.shape
         mask = rows.new_empty(n + width - 1).bernoulli_(keep, generator=generator) / keep
         rows = rows * mask.unfold(0, width, 1)

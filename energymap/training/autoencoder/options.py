@@ -2,9 +2,15 @@
 
 from dataclasses import dataclass, field, replace
 
-from energymap.autoencoder.loss import Loss, require_weight
+from energymap.autoencoder.loss import Loss
 from energymap.autoencoder.model import Architecture
-from energymap.errors import InputError, require_choice, require_count, require_positive
+from energymap.errors import (
+    InputError,
+    require_choice,
+    require_count,
+    require_positive,
+    require_weight,
+)
 from energymap.records import Record
 
 # The paper's hidden widths: for CIFAR-10 and wider rows, and for all others.

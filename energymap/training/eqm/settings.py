@@ -1,10 +1,9 @@
 """How a network is trained by equilibrium matching."""
 
 from dataclasses import dataclass, field
-from math import inf
 
-from energymap.energies.matching import Objective, require_below
-from energymap.errors import require_count, require_positive
+from energymap.energies.matching import Objective
+from energymap.errors import require_count, require_positive, require_weight
 from energymap.records import Record
 
 
@@ -24,5 +23,5 @@ class Matching(Record):
         for name in ("steps", "batch_size", "check_every"):
             require_count(f"model.{name}", getattr(self, name))
         require_positive("model.learning_rate", self.learning_rate)
-        require_below("model.ema", self.ema, 1)
-        require_below("model.fence", self.fence, inf)
+        require_weight("model.ema", self.ema, below=1)
+        require_weight("model.fence", self.fence)
