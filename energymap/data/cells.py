@@ -38,6 +38,7 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 _SYMBOLS = re.compile(rf"^'|\s*[%{_CURRENCY}]\s*")
+_UNIT = re.compile(r"[-+\d.,]*\d(\s(?:°|[^\W\d])\S*)")
 _NEGATIVE = re.compile(r"\((.*)\)|(.*\d)-")
 _GROUPS = r"[-+]?[1-9]\d?\d?(?:[{0}]\d\d\d?)*[{0}]\d\d\d(?:[{1}]\d*)?"  # also India's 1,00,000
 _GROUPED = {
@@ -78,10 +79,11 @@ def parse_numbers(column: pd.Series, decimal: str) -> pd.Series:
     Cells that are not numbers stay as they are, for the message that names them.
     """
     places, found = pd.factorize(as_text(column))
-    cells = [cell.strip() for cell in found]
+    text = [cell.strip() for cell in found]
+    cells = _without_unit(text)
     given = [cell for cell in cells if cell.lower() not in MISSING]
     if 2 * sum(map(is_number, given)) < max(len(given), 1) or are_codes(given):
-        return pd.Series(np.array(cells, object)[places], column.index, object)
+        return pd.Series(np.array(text, object)[places], column.index, object)
     parsed = np.array([_parse(cell, decimal) for cell in cells], object)
     return pd.Series(parsed[places], column.index, object).infer_objects()
 
@@ -109,7 +111,8 @@ def as_numbers(column: pd.Series, way_out: str) -> np.ndarray:
         values = column.to_numpy(np.float64, na_value=np.nan)
     else:
         places, found = pd.factorize(as_text(column))
-        parsed = [TRUTHS.get(cell.strip().lower(), _parse(cell.strip(), ".")) for cell in found]
+        cells = _without_unit([cell.strip() for cell in found])
+        parsed = [TRUTHS.get(cell.lower(), _parse(cell, ".")) for cell in cells]
         values = np.array([np.inf if isinstance(x, str) else x for x in parsed])[places]
     if (bad := np.isinf(values)).any():
         more = f", the first of {bad.sum():,} such cells" if bad.sum() > 1 else ""
@@ -170,6 +173,16 @@ def expand_vectors(table: pd.DataFrame) -> pd.DataFrame:
             column = column.add_prefix(f"{name}_")
         parts.append(column)
     return pd.concat(parts, axis=1) if parts else table
+
+
+def _without_unit(cells: list[str]) -> list[str]:
+    """39.1 for 39.1 mm, if every cell ends in the same unit."""
+    given = [cell for cell in cells if cell.lower() not in MISSING]
+    if not given or not (found := _UNIT.fullmatch(given[0])):
+        return cells
+    if not all(cell.endswith(found[1]) for cell in given):
+        return cells
+    return [cell.removesuffix(found[1]) for cell in cells]
 
 
 def _bare(cell: str) -> str:

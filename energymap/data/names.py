@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from unicodedata import normalize
 
 from energymap.errors import InputError
 
 
 def key(name: str) -> str:
-    """Equal for names that differ only in case and spaces."""
-    return " ".join(name.split()).casefold()
+    """Equal for names that differ only in case, spaces and Unicode form."""
+    return " ".join(normalize("NFKC", name).split()).casefold()
 
 
 def words(name: str) -> list[str]:

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import issparse
 
 from energymap.data import cells
-from energymap.data.loading import dense
+from energymap.data.loading import dense, require_fits
 from energymap.data.names import key, listing
 from energymap.data.units import unit_groups
 from energymap.errors import InputError
@@ -103,6 +103,7 @@ class TablePreparation(Preparation):
 
     def encode(self, columns: Columns) -> np.ndarray:
         values = self._numbers(columns)
+        require_fits(len(values), len(self.feature_names))
         np.copyto(values, self.fill, where=np.isnan(values))
         values -= self.centre
         values /= self.spread

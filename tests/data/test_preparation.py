@@ -108,6 +108,7 @@ def test_categories_and_their_dummies_are_the_same_features(load):
 
 def test_other_labels_and_free_text_are_no_features(load):
     table = PEOPLE.assign(cluster=list("xxyy") * 2, remark=list("abcdefgh"), split=["train"] * 8)
+    table = table.assign(day=["2024-05-01", "2024-06-01"] * 4, note=["late", "wet", *[""] * 6])
     assert load(table, label="kind").feature_names == load(PEOPLE).feature_names
 
 

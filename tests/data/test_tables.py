@@ -53,6 +53,7 @@ SPELLINGS = {
     "numpy's header": "# " + PLAIN,
     "typographic minus": PLAIN.replace("-", "\u2212"),
     "units under the header": PLAIN.replace("kind\n", "kind\nmm,(g),%,\n"),
+    "a unit in each cell": FRAME.assign(b=FRAME["b"].map("{} mm".format)).to_csv(index=False),
     "the header again": PLAIN.replace("elm\n", "elm\na,b,c,kind\n", 1),
     "a total": FRAME.to_csv() + "Total,30,30,30,\n",
     "a total after an empty cell": FRAME[["kind", *"abc"]].to_csv() + ",Total,30,30,30\n",
@@ -115,6 +116,11 @@ def test_a_cell_merged_over_rows_holds_for_each(tmp_path):
 def test_the_encodings_that_excel_writes(load, encoding):
     data = load(PLAIN.replace("elm", "érable €").replace("a,b", "µm,b").encode(encoding))
     assert (data.feature_names[0], data.columns["kind"][1]) == ("µm", "érable €")
+
+
+def test_years_name_columns(load):
+    table = pd.DataFrame(np.tile(POINTS, 3), columns=range(1990, 1999)).assign(country=KINDS)
+    assert load(table.to_csv(index=False)).feature_names == list(map(str, range(1990, 1999)))
 
 
 def test_seven_thousand_columns(load):

@@ -192,7 +192,7 @@ def _choose(
         notes += [
             f"{name} is a feature. If it is a label, set dataset.label={name}."
             for name in used[:1] + used[1:][-1:]
-            if label is None and roles.is_whole(table[name]) and roles.is_categorical(table[name])
+            if label is None and roles.looks_like_classes(table[name])
         ]
     if not used:
         raise InputError(

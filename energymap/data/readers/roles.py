@@ -10,6 +10,7 @@ from energymap.data.names import key, words
 
 MAX_CLASSES = 200  # of a label
 MAX_CATEGORIES = 50  # of a text column that becomes features
+_FEW = 12  # so few numbers may be classes or grades
 # A whole name among NAMES gives a column away, and so does a name's first or last among WORDS.
 _ID_WORDS = {"id", "ids", "idx", "uid", "uuid", "identifier", "unnamed"}
 _ID_NAMES = _ID_WORDS | {
@@ -26,6 +27,7 @@ _LABEL_NAMES = {
     *("celltype", "leiden", "louvain", "subject"),
 }
 _NAMELESS = re.compile(r"(column|v|x)?\d+", re.IGNORECASE)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d{1,4}([./-])(\d\d?|[a-z]{3})\1\d{2,4}\b")
 
 
 def names_a_non_feature(name: str) -> bool:
@@ -42,7 +44,7 @@ def holds_numbers(column: pd.Series) -> bool:
         return column.dtype.kind in "iuf"
     counts = pd.Series(as_text(column)).value_counts()
     numbers, strays = sum(map(is_number, counts.index)), counts[list(map(is_word, counts.index))]
-    if len(strays) and strays.min() > 1 and len(counts) <= 12:  # grades such as 1, 2, 3 and 4+
+    if len(strays) and strays.min() > 1 and len(counts) <= _FEW:  # grades such as 1, 2, 3 and 4+
         return False
     few = len(strays) <= min(numbers, 5 + numbers // 20)
     return numbers > 0 and few and not are_codes(list(counts.index))
@@ -71,8 +73,7 @@ def set_aside(table: pd.DataFrame, candidates: list[str], labelled: bool) -> dic
         if not role and not column.count():
             role = "empty"
         elif not (role or is_numeric or holds_truths(column)):
-            kinds = len({key(cell) for cell in set(as_categories(column))} - {""})
-            role = None if 2 <= kinds <= min(MAX_CATEGORIES, len(column) // 2) else "text"
+            role = _role_of_text(as_categories(column))
         elif is_numeric and 2 * column.count() < len(column) and name.startswith("column"):
             role = role or "nameless and mostly empty"  # as is a sum beside a sheet's table
         if role:
@@ -105,10 +106,19 @@ def set_aside(table: pd.DataFrame, candidates: list[str], labelled: bool) -> dic
     return reasons
 
 
+def _role_of_text(cells: np.ndarray) -> str | None:
+    kinds = {key(cell) for cell in set(cells)} - {""}
+    if kinds and all(map(_DATE.match, kinds)):
+        return "dates"
+    if not 2 <= len(kinds) <= min(MAX_CATEGORIES, len(cells) // 2):
+        return "text"
+    return "mostly empty text" if np.mean(cells == "") > 0.5 else None  # such as remarks
+
+
 def _role_by_name(name: str, discrete: bool, numeric: bool) -> str | None:
     parts = words(name)
     ends = {parts[0], parts[-1]} if parts and discrete else set()
-    if " ".join(parts) in _ID_NAMES or ends & _ID_WORDS or name.endswith("(index)"):
+    if (parts and _ID_NAMES.issuperset(parts)) or ends & _ID_WORDS or name.endswith("(index)"):
         return "identifier"
     # Text such as `age group`, or get_dummies' `class_First`, is a label only by its whole name.
     labels = _LABEL_WORDS if numeric else _LABEL_WORDS & {"label", "target", "cluster"}
@@ -128,7 +138,7 @@ def guess_label(table: pd.DataFrame, aside: list[str], features: list[str]) -> s
             return 0
         if whole in _KIND_WORDS or parts & _LABEL_WORDS:
             return 1
-        return 3 if whole == "split" else 2
+        return 3 if whole == "split" or _DATE.match(str(table[name].iloc[0])) else 2
 
     others = [name for name in features if not holds_numbers(table[name])]
     beside_numbers = len(others) < len(features)
@@ -156,6 +166,10 @@ def as_typed(values: pd.Series, text: pd.Series) -> pd.Series:
     names_rows = _role_by_name(str(values.name), True, True) == "identifier" or are_codes(distinct)
     few = len(distinct) <= min(MAX_CATEGORIES, len(values) // 2)
     return text if merged or names_rows or few else values
+
+
+def looks_like_classes(column: pd.Series) -> bool:
+    return is_whole(column) and is_categorical(column) and column.nunique() <= _FEW
 
 
 def is_whole(column: pd.Series) -> bool:

@@ -87,6 +87,8 @@ def _is_header(row: Row, body: list[Row], numeric: list[int]) -> bool:
         fractional = not any(cell.lstrip("-").isdigit() for other in rest for cell in other)
         if not row[0] or words or len(numbers) >= (3 if fractional else 8):
             return True
+    elif _evenly_rising(numbers) and not any(map(_evenly_rising, rest)):
+        return True
     elif not words and not (_rising(numbers) and len(rest) > 9 and not any(map(_rising, rest))):
         return False
     raise InputError(
@@ -101,6 +103,14 @@ def _rising(cells: Row) -> bool:
     if len(values) < 3 or not all(value.replace(".", "", 1).isdigit() for value in values):
         return False
     return all(float(a) < float(b) for a, b in pairwise(values))
+
+
+def _evenly_rising(cells: Row) -> bool:
+    """Too many equal steps for measurements, as in the years of the World Bank's tables."""
+    if len(cells) < 8 or not all(map(str.isdecimal, cells)):
+        return False
+    steps = {int(b) - int(a) for a, b in pairwise(cells)}
+    return len(steps) == 1 and min(steps) > 0
 
 
 def usual_width(rows: list[Row]) -> int:
