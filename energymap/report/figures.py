@@ -18,7 +18,7 @@ from matplotlib.lines import Line2D
 from energymap.data.dataset import Dataset
 from energymap.neighbours.sampling import sample
 from energymap.records import replacing
-from energymap.report import palette
+from energymap.report import images, palette
 from energymap.report.axes import DrawnAxes, drawn_axes
 from energymap.report.findings import Findings
 
@@ -56,7 +56,7 @@ def draw(findings: Findings) -> dict[str, Figure]:
     figures = {"map": the_map(axes, findings.dataset, findings.warnings)}
     for illustration in findings.illustrations:
         figures |= illustration.figures(findings)
-    return figures
+    return figures | (images.figures(findings.images) if findings.images else {})
 
 
 def the_map(plane: DrawnAxes, dataset: Dataset, warnings: Sequence[str] = ()) -> Figure:
@@ -102,7 +102,7 @@ def scatter(
         colours = [*palette.class_colours(len(classes)), palette.MISSING]
         dots.set(facecolor=to_rgba_array(colours)[codes[rows]])
         if legend:
-            _legend(axes, [*classes, *["missing"] * bool((codes < 0).any())], colours)
+            _legend(axes, [*classes, *["(empty)"] * bool((codes < 0).any())], colours)
     else:
         shades = LinearSegmentedColormap.from_list("shades", palette.SHADES)
         dots.set(array=column[rows].astype(float), clim=palette.shaded_range(column))

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from energymap.data.dataset import Dataset
 from energymap.data.splits import names_the_split
+from energymap.report.images import Panels
 
 
 @dataclass(eq=False)
@@ -54,6 +55,7 @@ class Findings:
     axis_names: list[str] = field(default_factory=list)  # z1, z2, ... if empty
     measures: dict[str, np.ndarray] = field(default_factory=dict)  # (rows,) each
     geometry: Geometry | None = None
+    images: Panels | None = None
     illustrations: list[Illustration] = field(default_factory=list)
 
     def with_split(self, split: np.ndarray) -> "Findings":

@@ -18,6 +18,7 @@ from energymap.report.figures import Landscape, PathEnergies
 from energymap.report.findings import Findings, Geometry, RefinedPaths
 from energymap.report.page import words
 from energymap.stages.fitted import FittedMap
+from energymap.stages.image_figures import image_panels
 from energymap.stages.refine import Refinement
 
 _PLOTTED_PAIRS = 32
@@ -62,6 +63,8 @@ def _of_a_map(
     findings.illustrations.append(path_energies)
     if graph.points.shape[1] == 2:
         findings.illustrations.append(_landscape(fitted, context))
+    findings.images, notes = image_panels(fitted, findings.dataset, context)
+    findings.notes += notes
 
 
 @gather.register

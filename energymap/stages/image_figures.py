@@ -1,7 +1,6 @@
 """The pictures that the report shows of image data. Decoding is slow, so the frames are few."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from energymap.geometry.geodesics import solve_all
 from energymap.geometry.solver import Unrefined
 from energymap.neighbours.polylines import resample
 from energymap.report import images
-from energymap.report.figures import save
 from energymap.stages.fitted import FittedMap
 from energymap.stages.paths import decoder, geodesic, inverse_transform
 
@@ -52,13 +50,6 @@ def image_panels(
         return _panels(fitted, dataset, shape, context), []
     except InputError as error:  # such as a machine without the decoder; the map stands
         return None, [f"Figures of images were skipped: {error}"]
-
-
-def draw_images(fitted: FittedMap, dataset: Dataset, folder: Path, context: Context) -> list[str]:
-    panels, notes = image_panels(fitted, dataset, context)
-    for name, figure in images.figures(panels).items() if panels else ():
-        save(figure, folder / f"{name}.png")
-    return notes
 
 
 def _panels(

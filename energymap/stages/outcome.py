@@ -58,9 +58,5 @@ def write_outcome(
     write_results(folder, outcome.embedding, outcome.dataset.columns, outcome.scores)
     for model in outcome.models:
         model.save(folder / "model")
-    if outcome.fitted is not None:
-        from energymap.stages.image_figures import draw_images
-
-        outcome.notes += draw_images(outcome.fitted, outcome.dataset, folder / "figures", context)
     findings = outcome.findings(context, title, config)
     write_report(folder, findings if split is None else findings.with_split(split), formats)

@@ -59,7 +59,10 @@ def feature_count(dataset: Dataset) -> int:
 def feature_columns(dataset: Dataset, rows: np.ndarray) -> Iterator[Json]:
     """As the user gave them, and in that order. Of too many unscaled ones, those that vary most."""
     if dataset.inputs:
-        yield from (column(name, x[rows], "feature") for name, x in dataset.inputs.items())
+        prepared = dataset.preparation  # a unit is what counted as 1 when the map was made
+        units = dict(zip(prepared.numeric, prepared.spread, strict=True)) if prepared else {}
+        for name, values in dataset.inputs.items():
+            yield column(name, values[rows], "feature") | {"unit": float(units.get(name, 1))}
         return
     features, most = dataset.features, _most_columns(rows)
     chosen = np.arange(feature_count(dataset))

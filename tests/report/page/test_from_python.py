@@ -55,10 +55,10 @@ def test_the_report_takes_side_columns_and_an_image_shape(model, cells, chromium
     assert report.html == report.path.read_text(encoding="utf-8")
     with chromium(report.path) as page:
         assert page.title() == f"80 rows · {type(model).__name__} · seed 0"
-        assert page.texts("#legend button") == ["a", "b", "missing"]
+        assert page.texts("#legend button") == ["a", "b", "(empty)"]
         assert page.find(cells.index[1]) == 1
         facts = dict(page.table("#row-sides"))
-        assert (facts["batch"], facts["age"], facts["seen"][:10]) == ("missing", "0", "2020-01-02")
+        assert (facts["batch"], facts["age"], facts["seen"][:10]) == ("(empty)", "0", "2020-01-02")
         assert page.shades("#row-picture") == pytest.approx([255 * cells["x0"].iloc[1]], abs=30)
         assert page.is_visible("[value=route]") == isinstance(model, EnergyMap)
         assert "knn_accuracy" in page.inner_text("#scores")

@@ -44,6 +44,7 @@ def test_find_goes_by_identifiers_and_says_when_nothing_matches(visit, page_of):
     with visit(page_of(Dataset(cloud(600), columns))) as page:
         for typed, row in {
             "17": 16,
+            "id 18": 17,
             "0123": 122,
             "s-0124": 123,
             "row 17": 17,
@@ -70,7 +71,7 @@ def test_a_rows_columns_are_all_there_exactly_as_given(visit, page_of):
     }
     inputs = {"mass": np.array([3750.5, np.nan]), "island": text(["Dream", "Biscoe"])}
     with visit(page_of(Dataset(cloud(2), given, inputs=inputs))) as page:
-        for row, mass in enumerate(("3750.5", "missing")):
+        for row, mass in enumerate(("3750.5", "(empty)")):
             page.mouse.click(*page.places()[row])
             assert page.table("#row-sides") == [[name, str(x[row])] for name, x in given.items()]
             assert page.table("#row-features") == [
@@ -169,7 +170,7 @@ def test_empty_labels_are_grey_and_all_classes_and_long_names_can_be_told(visit,
     grid = np.stack(np.divmod(np.arange(122.0), 11), axis=1)
     dataset = Dataset(grid, {"name": names}, "name")
     with visit(page_of(dataset)) as page:
-        assert page.texts("#legend button") == [*names[1:61], "missing"]
+        assert page.texts("#legend button") == [*names[1:61], "(empty)"]
         np.testing.assert_allclose(colour_of(page, 0), 255 * np.array(to_rgb("#aaa")), atol=4)
         key = page.locator("#legend button").nth(59)
         key.click()
@@ -211,8 +212,8 @@ def test_users_text_stays_text_and_gaps_are_named(visit, page_of):
     with visit(page_of(outcome)) as page:
         assert page.find("<b>2</b>") == 2
         facts = dict(page.table("#row-sides"))
-        assert facts == dict.fromkeys(columns, "missing") | {"file": "<b>2</b>.png"}
-        assert page.texts("#legend button") == [MARKUP, "b", "missing"]
+        assert facts == dict.fromkeys(columns, "(empty)") | {"file": "<b>2</b>.png"}
+        assert page.texts("#legend button") == [MARKUP, "b", "(empty)"]
         assert page.inner_text(".notes") == MARKUP
         for index in range(page.locator("#colour option").count()):
             page.select_option("#colour", index=index)

@@ -41,7 +41,7 @@ def test_the_route_between_any_two_rows_equals_pythons(roll, visit, page_of):
             assert facts(page)["Length in the graph"] == pytest.approx(length, rel=1e-3)
             drawn = page.line("#map .way") + page.corner()
             np.testing.assert_allclose(drawn, page.places()[rows], atol=0.1)
-            ranked = np.argsort(-np.abs(features[b] - features[a]) / features.std(axis=0))
+            ranked = np.argsort(-np.ptp(features[rows], axis=0))
             changes = [(name, float(x), float(y)) for name, x, _, y in page.table("#changes")]
             assert changes == [(f"feature {i}", features[a, i], features[b, i]) for i in ranked]
 

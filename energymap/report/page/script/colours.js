@@ -31,14 +31,16 @@ export function colouring(column, lit = () => true) {
   const table = (classes ? column.colours.map(parse) : shades(column)).map(packed);
   const [missing, faded] = [parse(view.palette.missing), FADED].map(packed);
   const share = (value) => Math.min(Math.max((value - range[0]) / (range[1] - range[0] || 1), 0), 1);
-  const colours = new Int32Array(rows.length).map((_, dot) =>
-    lit(dot) ? (table[classes ? values[dot] : Math.round(127 * share(values[dot]))] ?? missing) : faded,
-  );
-  const [beneath, above] = [shuffled.filter((dot) => !lit(dot)), shuffled.filter(lit)];
-  if (view.faults.includes(column)) above.sort((a, b) => values[a] - values[b]);
-  const order = new Int32Array(rows.length);
-  order.set(beneath);
-  order.set(above, beneath.length);
+  const [colours, order] = [new Int32Array(rows.length).fill(faded), new Int32Array(rows.length)];
+  let [beneath, above] = [0, rows.length];
+  for (let turn = 0; turn < rows.length; turn++) {
+    const dot = shuffled[turn];
+    if (lit(dot)) {
+      colours[dot] = table[classes ? values[dot] : Math.round(127 * share(values[dot]))] ?? missing;
+      order[--above] = dot;
+    } else order[beneath++] = dot;
+  }
+  if (view.faults.includes(column)) order.subarray(above).sort((a, b) => values[a] - values[b]);
   return { colours, order };
 }
 
@@ -49,7 +51,7 @@ function legend(column) {
   if (!column.classes) {
     const ramp = swatch(`linear-gradient(to right, ${stops(column)})`, "ramp");
     const [low, high] = column.range.map((end) => (view.faults.includes(column) ? percent(end) : number(end)));
-    const gaps = column.values.some(Number.isNaN) ? [swatch(missing), "missing"] : [];
+    const gaps = column.values.some(Number.isNaN) ? [swatch(missing), "(empty)"] : [];
     return [make("span", {}, `≤ ${low}`), ramp, make("span", {}, `≥ ${high}`), make("span", {}, ...gaps)];
   }
   const key = (name, code) => {
@@ -57,7 +59,7 @@ function legend(column) {
     const properties = { onclick, value: code, title: "Show only this class" };
     return make("button", properties, swatch(column.colours[code] ?? missing), name);
   };
-  return column.classes.map(key).concat(column.values.includes(-1) ? [key("missing", -1)] : []);
+  return column.classes.map(key).concat(column.values.includes(-1) ? [key("(empty)", -1)] : []);
 }
 
 watch(["colouring"], () => {

@@ -1,7 +1,7 @@
-// Which columns tell rows apart. Differences count in the column's standard deviations.
+// Which columns tell rows apart.
 
 import { cell, rows, sides, features } from "data";
-import { number, percent } from "dom";
+import { extent, number, percent } from "dom";
 
 function mean(values, dots) {
   let [count, sum] = [0, 0];
@@ -32,19 +32,20 @@ function moments(column, dots) {
 const everyDot = Int32Array.from(rows.keys());
 const compared = [...sides, ...features].filter((column) => !column.identifies);
 const overall = new Map(compared.map((column) => [column, moments(column, everyDot)]));
-const ranked = (found) => found.filter(({ size }) => size > 1e-9).sort((a, b) => b.size - a.size);
+const ranked = (found) => found.filter(({ size }) => size > 0).sort((a, b) => b.size - a.size);
 
-// Between the ends of a way. A change of class counts as two deviations, as in an even split.
-export function changes(from, to) {
+// Along a way, by their range in the map's own units, as `changes_along` ranks them in Python.
+export function changes(dots) {
   const change = (column) => {
-    const [a, b] = [column.values[from], column.values[to]];
-    const size = column.classes ? 2 * (a !== b) : Math.abs(b - a) / overall.get(column).deviation;
-    return { column, size, from: cell(column, from), to: cell(column, to) };
+    const [low, high] = extent(dots.map((dot) => column.values[dot]));
+    const size = column.classes ? Number(high > low) : (high - low) / (column.unit ?? 1);
+    return { column, size, from: cell(column, dots[0]), to: cell(column, dots.at(-1)) };
   };
-  return ranked(compared.filter((column) => column.role === "feature").map(change));
+  return ranked(features.filter((column) => !column.identifies).map(change));
 }
 
 // Of some dots against all others: a measurement's means, or the shares of the most telling class.
+// They are ranked in the column's standard deviations.
 export function differences(dots) {
   const others = rows.length - dots.length;
   const ofClasses = (column) => {
@@ -52,7 +53,7 @@ export function differences(dots) {
     const share = (count, code) => {
       const [inside, outside, usual] = [count / dots.length, (all[code] - count) / others, all[code] / rows.length];
       const size = (inside - outside) / Math.sqrt(usual * (1 - usual));
-      const name = `${column.name} is ${column.classes[code - 1] ?? "missing"}`;
+      const name = `${column.name} is ${column.classes[code - 1] ?? "empty"}`;
       return { name, size, inside: percent(inside), outside: percent(outside) };
     };
     return ranked(Array.from(counts(column, dots), share)).slice(0, 1);
@@ -60,7 +61,7 @@ export function differences(dots) {
   const ofNumbers = (column) => {
     const [all, here] = [overall.get(column), mean(column.values, dots)];
     const rest = (all.count * all.mean - here.count * here.mean) / (all.count - here.count);
-    const size = all.count > here.count ? Math.abs(here.mean - rest) / all.deviation : 0;
+    const size = all.count > here.count && all.deviation > 1e-12 * Math.abs(all.mean) ? Math.abs(here.mean - rest) / all.deviation : 0;
     // Enough digits to show a tenth of a deviation, however far from 0 the values lie.
     const digits = Math.min(Math.max(Math.ceil(Math.log10(Math.abs(all.mean) / all.deviation)) + 2, 4), 15) || 4;
     return { name: column.name, size, inside: number(here.mean, digits), outside: number(rest, digits) };

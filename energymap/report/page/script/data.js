@@ -54,7 +54,7 @@ export const written = ({ classes, values }, dot) => (classes ? (classes[values[
 export function cell(column, dot) {
   if (view.faults.includes(column)) return percent(column.values[dot]);
   const computed = column.role === "result" && !column.classes;
-  return computed ? number(column.values[dot]) : written(column, dot) || "missing";
+  return computed ? number(column.values[dot]) : written(column, dot) || "(empty)";
 }
 
 export function title(dot) {

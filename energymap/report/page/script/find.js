@@ -29,18 +29,21 @@ function equal(column, text) {
 // a row's position, which would pass a wrong row off as the one asked for.
 export function find(text) {
   const numbered = (digits) => ({ dots: where(rows, (row) => row === +digits), how: `row ${digits}` });
-  const search = (columns, match, verb) => {
+  const search = (columns, match, how) => {
     for (const column of columns) {
       const dots = match(column);
-      if (dots.length) return { dots, how: `${column.name} ${verb} ${text}` };
+      if (dots.length) return { dots, how: how(column) };
     }
   };
-  const whole = (columns) => search(columns, (column) => equal(column, text), "is");
-  const part = (columns) => search(columns, (c) => named(c, (name) => name.includes(text.toLowerCase())), "contains");
+  const whole = (columns) => search(columns, (column) => equal(column, text), ({ name }) => `${name} is ${text}`);
+  const within = (column) => named(column, (name) => name.includes(text.toLowerCase()));
+  const part = (columns) => search(columns, within, ({ name }) => `${name} contains ${text}`);
   const [, prefix, digits] = text.match(/^(row\s*)?(0|[1-9]\d*)$/i) ?? [];
   const isPosition = digits && (prefix || (!identifiers.length && +digits < view.count));
+  const titled = identifiers.find(({ name }) => text.startsWith(`${name} `)); // as in "id 17"
   return (
     whole(identifiers) ??
+    (titled && search([titled], (column) => equal(column, text.slice(titled.name.length + 1)), () => text)) ??
     (isPosition ? numbered(digits) : undefined) ??
     whole(sides) ??
     part([...identifiers, ...sides]) ??

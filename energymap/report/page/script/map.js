@@ -2,7 +2,7 @@
 
 import { colouring } from "colours";
 import { colourings, isShown, rows, state, update, view, watch } from "data";
-import { $, line, many } from "dom";
+import { $, extent, line, many } from "dom";
 import { find, noMatch } from "find";
 import { listen } from "gestures";
 import { Plot } from "plot";
@@ -39,14 +39,18 @@ function hover(place, event) {
 function enclose(places) {
   const corners = places.map((place) => map.toData(...place));
   const [xs, ys] = [0, 1].map((axis) => Float64Array.from(corners, (corner) => corner[axis]));
+  const [[left, right], [bottom, top]] = [extent(xs), extent(ys)];
   const inside = (x, y) => {
+    if (x < left || x > right || y < bottom || y > top) return false;
     let odd = false;
     for (let i = 0, j = xs.length - 1; i < xs.length; j = i++) {
       if (ys[i] > y !== ys[j] > y && x < xs[i] + ((xs[j] - xs[i]) * (y - ys[i])) / (ys[j] - ys[i])) odd = !odd;
     }
     return odd;
   };
-  update({ lasso: [...rows.keys()].filter((dot) => inside(map.x[dot], map.y[dot]) && isShown(dot)) });
+  const lasso = [];
+  for (let dot = 0; dot < rows.length; dot++) if (inside(map.x[dot], map.y[dot]) && isShown(dot)) lasso.push(dot);
+  update({ lasso });
 }
 
 let matches = { dots: [] };
@@ -89,10 +93,8 @@ watch(["axes"], () => {
   map.names = state.axes.map((axis) => view.names[axis]);
   map.show(...state.axes.map((axis) => view.axes[axis]));
 });
-watch(["row"], () => {
-  $("#found").textContent = "";
-  if (state.row >= 0) map.reveal(state.row);
-});
+watch(["row"], () => state.row >= 0 && map.reveal(state.row));
+watch(["row", "tool"], () => ($("#found").textContent = ""));
 watch(["tool", "row", "hovered"], () => map.mark());
 
 for (const menu of [$("#across"), $("#up")]) {

@@ -104,7 +104,7 @@ function describe([from, to]) {
   const { kind, facts, dots } = way;
   const apart = Math.hypot(...state.axes.map((axis) => view.axes[axis][from] - view.axes[axis][to]));
   const onMap = view.names.includes("jitter") ? Math.abs(view.axes[0][from] - view.axes[0][to]) : apart;
-  const changed = changes(from, to).slice(0, CHANGES);
+  const changed = changes(dots).slice(0, CHANGES);
   const some = dots.length > MOST_CHIPS ? spread(MOST_CHIPS).map((s) => dots[Math.round(s * (dots.length - 1))]) : dots;
   $("#way-kind").textContent = kind;
   $("#way-facts").replaceChildren(...[...facts, ["Distance in this picture", onMap]].map(([name, x]) => tableRow(name, number(x))));
