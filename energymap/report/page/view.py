@@ -35,7 +35,8 @@ def view_of(findings: Findings, room: int) -> Json:
     view = {
         "count": len(findings.embedding),
         "features": len(dataset.inputs) or dataset.features.shape[1],
-        "first_colouring": dataset.label,
+        "label": dataset.label,
+        "preferred": ["distance_from_root", dataset.label, *dataset.truth, "outlier_score"],
         "components": findings.embedding.shape[1],
         "rows": pack(rows, "i4"),
         "names": names,

@@ -103,7 +103,7 @@ class Reader:
         session = self.context.new_cdp_session(self.page)
         kinds = ["touchStart", *["touchMove"] * (len(steps) - 1), "touchEnd"]
         for kind, fingers in zip(kinds, [*steps, []], strict=True):
-            if len(steps) > 1 and not fingers:  # a flick would swallow the next tap
+            if len(steps) > 1 and len(fingers) == 0:  # a flick would swallow the next tap
                 self.wait_for_timeout(200)
             points = [{"x": float(x), "y": float(y), "id": i} for i, (x, y) in enumerate(fingers)]
             session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})

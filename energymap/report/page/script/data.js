@@ -42,6 +42,7 @@ export const colourings = [...sides.filter((column) => !column.identifies), ...v
 export function exact(values, dot) {
   const value = values[dot];
   if (Number.isNaN(value)) return "";
+  if (Number.isInteger(value) && Math.abs(value) < 2 ** 24) return String(value);
   for (let digits = 1; values instanceof Float32Array && digits <= 9; digits++) {
     const short = Number(value.toPrecision(digits));
     if (Math.fround(short) === value) return String(short);
@@ -66,7 +67,7 @@ export function title(dot) {
 // Every control and mark is drawn from this, so they cannot disagree.
 export const state = {
   tool: "row",
-  colouring: Math.max(colourings.findIndex((column) => column.name === view.first_colouring), 0),
+  colouring: view.preferred.map((name) => colourings.findIndex((c) => c.name === name)).find((i) => i >= 0) ?? 0,
   only: null, // the class that is shown alone
   axes: [0, 1],
   row: -1,

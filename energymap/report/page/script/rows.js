@@ -6,7 +6,7 @@ import { $, make, many, tableRow } from "dom";
 
 const TIP_LINES = 16;
 const { pictures } = view;
-const label = sides.find((column) => column.colours);
+const label = sides.find((column) => column.name === view.label && column.colours);
 const sheets = new Map();
 
 function sheet(index) {
