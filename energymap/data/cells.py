@@ -78,7 +78,7 @@ def parse_numbers(column: pd.Series, decimal: str) -> pd.Series:
 
     Cells that are not numbers stay as they are, for the message that names them.
     """
-    places, found = pd.factorize(as_text(column))
+    places, found = distinct_text(column)
     text = [cell.strip() for cell in found]
     cells = _without_unit(text)
     given = [cell for cell in cells if cell.lower() not in MISSING]
@@ -100,9 +100,15 @@ def spell(cell: object) -> str:
     return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
 
+def distinct_text(column: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each cell's place among the column's values, and those as text. A gap's is the last: ""."""
+    places, values = pd.factorize(column)
+    return places, [*map(spell, values.tolist()), ""]
+
+
 def as_text(column: pd.Series) -> np.ndarray:
-    cells = column.astype(object).where(column.notna(), "")
-    return np.array([spell(cell) for cell in cells], object)
+    places, found = distinct_text(column)
+    return np.array(found, object)[places]
 
 
 def as_numbers(column: pd.Series, way_out: str) -> np.ndarray:
@@ -110,7 +116,7 @@ def as_numbers(column: pd.Series, way_out: str) -> np.ndarray:
     if column.dtype.kind in "biuf":
         values = column.to_numpy(np.float64, na_value=np.nan)
     else:
-        places, found = pd.factorize(as_text(column))
+        places, found = distinct_text(column)
         cells = _without_unit([cell.strip() for cell in found])
         parsed = [TRUTHS.get(cell.lower(), _parse(cell, ".")) for cell in cells]
         values = np.array([np.inf if isinstance(x, str) else x for x in parsed])[places]
@@ -126,7 +132,7 @@ def as_numbers(column: pd.Series, way_out: str) -> np.ndarray:
 
 def as_categories(column: pd.Series) -> np.ndarray:
     """Trimmed text, which is empty for each spelling of a gap."""
-    places, found = pd.factorize(as_text(column))
+    places, found = distinct_text(column)
     cells = ["" if cell.strip().lower() in _NO_CATEGORY else cell.strip() for cell in found]
     return np.array(cells, object)[places]
 
@@ -171,6 +177,8 @@ def expand_vectors(table: pd.DataFrame) -> pd.DataFrame:
             whole = len(set(map(len, vectors))) == 1
             column = pd.DataFrame(np.stack(vectors) if whole else vectors, table.index)
             column = column.add_prefix(f"{name}_")
+        elif not pd.api.types.is_hashable(first):  # such as a list of tags
+            column = column.map(str, na_action="ignore")
         parts.append(column)
     return pd.concat(parts, axis=1) if parts else table
 

@@ -77,7 +77,8 @@ def test_parquet_gives_the_same_rows(tmp_path):
     vectors = pd.DataFrame({"kind": KINDS, "vector": list(POINTS)})
     arrow = vectors.astype({"vector": pd.ArrowDtype(pa.list_(pa.float64()))})
     indexed = FRAME.set_axis(pd.Index(np.arange(24) % 7, name="plot"))
-    for frame in (FRAME, indexed, FRAME.set_axis(range(5, 29)), vectors, arrow):
+    tagged = FRAME.assign(tags=[["tall", str(i)] for i in range(24)])
+    for frame in (FRAME, tagged, indexed, FRAME.set_axis(range(5, 29)), vectors, arrow):
         frame.to_parquet(path)
         data = File(str(path), label="kind").load(0)
         np.testing.assert_array_equal(data.features, POINTS)

@@ -5,7 +5,15 @@ import re
 import numpy as np
 import pandas as pd
 
-from energymap.data.cells import TRUTHS, are_codes, as_categories, as_text, is_number, is_word
+from energymap.data.cells import (
+    TRUTHS,
+    are_codes,
+    as_categories,
+    as_text,
+    is_number,
+    is_word,
+    spell,
+)
 from energymap.data.names import key, words
 
 MAX_CLASSES = 200  # of a label
@@ -42,7 +50,7 @@ def holds_numbers(column: pd.Series) -> bool:
     """Also true of numbers with a few bad cells, which must be reported and not left out."""
     if column.dtype.kind != "O" or column.dtype == "category":
         return column.dtype.kind in "iuf"
-    counts = pd.Series(as_text(column)).value_counts()
+    counts = column.value_counts().rename(spell)
     numbers, strays = sum(map(is_number, counts.index)), counts[list(map(is_word, counts.index))]
     if len(strays) and strays.min() > 1 and len(counts) <= _FEW:  # grades such as 1, 2, 3 and 4+
         return False

@@ -135,6 +135,7 @@ def _parse(utf8: bytes, options: FileOptions, seed: int, notes: list[str]) -> Co
     def read(**settings: Any) -> pd.DataFrame:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # such columns are parsed below
+            warnings.filterwarnings("ignore", ".*float_precision")  # pandas 2 loses digits without
             table = pd.read_csv(
                 opened(),
                 sep=r"\s+" if separator == " " else separator,
