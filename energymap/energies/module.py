@@ -38,15 +38,15 @@ class Module(Record):
     input_shape: list[int] | None = None  # of one point, if the network takes no flat vectors
 
     def __post_init__(self) -> None:
-        if not self.network:
-            raise InputError("model=module needs your class: model.network=module.Class")
         require_choice("model.output", self.output, OUTPUTS)
         for side in self.input_shape or []:
             require_count("each of model.input_shape", side)
 
     def load(self) -> "ModuleEnergy":
         """With the weights' content in place of their path, which is what the cache must hash."""
-        name = str(self.network).replace(":", ".")
+        if not self.network:
+            raise InputError("model=module needs your class: model.network=module.Class")
+        name = self.network.replace(":", ".")
         _import(name)
         weights = _read(Path(self.weights).expanduser(), self.prefix) if self.weights else {}
         call = Call(self.output, self.method, self.keywords, self.input_shape)

@@ -43,7 +43,7 @@ class Wandb(Record):
     project: str = "energymap"
     entity: str | None = None
     group: str | None = None  # by default, the name of the sweep's folder
-    table_rows: int = 10_000  # of embedding.csv, evenly spaced; 0 logs no table
+    table_rows: int = 10_000  # of the embedding, evenly spaced; 0 logs no table
     log_model: bool = False  # model/, which contains rows of the data
 
     def __post_init__(self) -> None:
@@ -116,10 +116,11 @@ class WandbTracker(Tracker):
         figures = sorted(folder.glob("figures/*.png"))
         media: dict[str, Any] = {f"figures/{p.stem}": wandb.Image(str(p)) for p in figures}
         if rows := min(self.settings.table_rows, wandb.Table.MAX_ARTIFACT_ROWS):
-            table = pd.read_csv(folder / "embedding.csv", keep_default_na=False, low_memory=False)
+            table = pd.read_parquet(folder / "embedding.parquet")
             # W&B checks each cell's type: ten times faster in plain rows, where none may be None.
+            gaps = bool(table.isna().to_numpy().any())
             cells = table.iloc[:: -(-len(table) // rows)].itertuples(index=False, name=None)
-            media["embedding"] = wandb.Table(list(table), list(cells), optional=False)
+            media["embedding"] = wandb.Table(list(table), list(cells), optional=gaps)
             if offline:  # a table that is one of the run's files already gets no artifact
                 media["embedding"].bind_to_run(self.run, "embedding", self.run.step)
         self.run.log(media)
