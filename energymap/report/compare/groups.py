@@ -151,15 +151,18 @@ def _of_group(run: Run, group: str) -> Settings:
 
 def _telling(runs: list[Run], flat: list[Settings]) -> list[str]:
     """The settings that differ, and those that the user gave to only some of the methods."""
-    values: dict[str, set[str]] = defaultdict(set)
+    values: dict[tuple[str, str | None], set[str]] = defaultdict(set)
     for settings in flat:
         for key, value in settings.items():
-            values[key].add(repr(value))
+            # Different data sets are never ranked together, so their settings need not be told.
+            values[key, settings["dataset"] if key.startswith("dataset.") else None].add(
+                repr(value)
+            )
     given = {word.partition("=")[0].lstrip("+") for run in runs for word in run.overrides}
     given |= {"saved", "model"}  # a run has one or the other
-    partly = {key for key in given & values.keys() if any(key not in each for each in flat)}
-    telling = [key for key in values if len(values[key]) > 1 or key in partly]
-    return sorted(telling, key=lambda key: _group(key) not in _DATA)
+    partly = {key for key in given if _group(key) != "dataset" and any(key not in s for s in flat)}
+    telling = [key for (key, _), seen in values.items() if len(seen) > 1 or key in partly]
+    return sorted(dict.fromkeys(telling), key=lambda key: _group(key) not in _DATA)
 
 
 def _group(key: str) -> str:
