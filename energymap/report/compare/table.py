@@ -78,10 +78,10 @@ class Comparison:
     def __str__(self) -> str:
         table = self.table()
         marked = table.cells + table.bold.map(lambda best: BEST if best else " ")
-        parts = [
-            f"{task}\n{marked.loc[part.index].iloc[:, 1:].to_string(index=False)}\n"
-            for task, part in table.sections()
-        ]
+        parts = []
+        for task, part in table.sections():
+            filled = marked.loc[part.index, part.columns[(part != "").any()]]
+            parts.append(f"{task}\n{filled.to_string(index=False)}\n")
         return "\n".join([*parts, *table.notes])
 
 
