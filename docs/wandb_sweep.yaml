@@ -13,5 +13,6 @@ parameters:
 command:
   - energymap
   - dataset=swiss_roll
+  - model=kde
   - logger.mode=online
   - ${args_no_hyphens}

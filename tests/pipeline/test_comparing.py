@@ -1,5 +1,6 @@
 """Comparisons of real sweeps, after the things that happen to sweeps."""
 
+import shutil
 import signal
 from pathlib import Path
 
@@ -110,3 +111,13 @@ def test_a_setting_holds_for_each_swept_option_or_names_the_one_that_lacks_it(co
     assert [run.name for run in both.runs] == ["model=isomap", "model=lle"]
     refused = command("-m", "model=isomap,pca", "model.n_neighbors=8")
     assert "no setting of model=pca" in refused.err
+
+
+def test_a_run_of_the_first_release_stands_beside_today_s_on_the_same_data(command, compared):
+    released = shutil.copytree(Path(__file__).parent / "released", "released")
+    assert command.exactly("repeat", f"{released}/run", "model=pca", "logger=none").code == 0
+    printed, rows = compared()
+    assert list(rows["model"]) == ["kde", "pca"]
+    assert not [column for column in rows if "_target_" in column or column.startswith("data")]
+    assert "*" in printed  # ranked together
+    assert Path("comparison.html").read_text().count("<img") == 2
