@@ -65,6 +65,8 @@ def find_decimal(cells: list[str], separator: str) -> str:
     }
     if any(proof.values()):
         return max(proof, key=proof.__getitem__)
+    if any(is_number(cell) and cell.lstrip("-(")[0] in "$£¥₹" for cell in cells):
+        return "."  # as is written where the currency goes first
     for cell in numbers:
         if "," in cell or ("." in cell and separator == ";"):
             raise InputError(
@@ -169,6 +171,8 @@ def require_complete(gaps: pd.DataFrame, way_out: str) -> None:
 
 def expand_vectors(table: pd.DataFrame) -> pd.DataFrame:
     """A column `v` with a vector of numbers in each cell becomes v_0, v_1 and so on."""
+    if all(dtype.kind != "O" for dtype in table.dtypes):
+        return table
     parts = []
     for name, column in table.items():
         first = next(iter(column.dropna()), 0) if column.dtype.kind == "O" else 0
@@ -180,7 +184,7 @@ def expand_vectors(table: pd.DataFrame) -> pd.DataFrame:
         elif not pd.api.types.is_hashable(first):  # such as a list of tags
             column = column.map(str, na_action="ignore")
         parts.append(column)
-    return pd.concat(parts, axis=1) if parts else table
+    return pd.concat(parts, axis=1)
 
 
 def _without_unit(cells: list[str]) -> list[str]:

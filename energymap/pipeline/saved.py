@@ -6,7 +6,7 @@ from typing import Any
 
 from energymap.autoencoder import fitted as autoencoder
 from energymap.data.dataset import Dataset, Source
-from energymap.data.names import listing
+from energymap.data.names import key, listing
 from energymap.data.preparation import Preparation, TablePreparation
 from energymap.data.readers.assembly import TABLES
 from energymap.data.readers.file import File
@@ -73,7 +73,7 @@ def require_same_columns(folder: Path, dataset: Dataset) -> None:
             f"{folder} was fitted to {width} columns, and these rows have "
             f"{dataset.features.shape[1]}"
         )
-    if names and dataset.feature_names not in ([], names):
+    if names and list(map(key, dataset.feature_names)) not in ([], list(map(key, names))):
         raise InputError(
             f"{folder} was fitted to the columns {listing(names)}, and these rows have "
             f"{listing(dataset.feature_names)}. For a table, list the former in dataset.features."

@@ -137,6 +137,10 @@ def test_percentages_and_money(load, cell, value):
     assert load(f'a,b\n1.5,2\n2.5,"{cell}"\n').given()["b"].tolist() == [2, value]
 
 
+def test_whole_dollars_have_thousands(load):
+    assert load('a,b\n1,"$1,808"\n2,$5\n').given()["b"].tolist() == [1808, 5]
+
+
 @pytest.mark.parametrize("last", ["Max", "SD", "Total Bran", "average"])
 def test_a_row_that_is_only_named_like_a_summary_is_data(load, last):
     assert len(load(FRAME.assign(kind=["average", *KINDS[1:-1], last]).to_csv()).features) == 24

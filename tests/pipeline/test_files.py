@@ -100,7 +100,7 @@ def test_a_table_s_new_rows_are_treated_as_the_map_s_were(command):
     PATIENTS.to_csv("all.csv", index=False)
     folder, expected = mapped(command, "all.csv", "dataset.drop=[patient]")
     few = PATIENTS[PATIENTS["smoker"] == "no"].iloc[:12, ::-1]  # other medians, scales, categories
-    few.to_excel("few.xlsx", index=False)
+    few.rename(columns=str.upper).to_excel("few.xlsx", index=False)
     np.testing.assert_allclose(placed(command, folder, "few.xlsx"), expected[few.index])
     np.testing.assert_allclose(EnergyMap.load(folder / "model").transform(few), expected[few.index])
     again, _ = mapped(command, "few.xlsx", f"saved={folder}")

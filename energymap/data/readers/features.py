@@ -94,6 +94,8 @@ def from_columns(
         preparation = TablePreparation(scale=scale, missing=options.missing).refit(seen)
         notes = _describe(preparation)
     features = preparation.encode(columns)
+    if fitted is not None and not isinstance(fitted, TablePreparation):  # such as raw counts
+        return Prepared(fitted.apply(features), fitted, list(columns), [])
     if fitted is None and options.scale == "none":
         notes += _ruling(features, preparation.feature_names, "auto")
     changed = bool(preparation.categories or preparation.scaled.any())
@@ -123,6 +125,8 @@ def from_array(
         if names:
             array = pd.DataFrame(dense(array), columns=names)
         return Prepared(fitted.apply(array), fitted, fitted.feature_names, notes)
+    if fitted is not None and not content.counts and options.log_counts:
+        array, preparation = fitted.apply(array), fitted
     if options.scale == "standard" and fitted is None:
         if issparse(array) or content.counts:
             raise InputError("dataset.scale=standard takes neither sparse rows nor raw counts")

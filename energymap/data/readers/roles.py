@@ -26,7 +26,7 @@ _ID_NAMES = _ID_WORDS | {
     *("patient", "participant", "customer", "user", "case", "record", "serial", "code"),
 }
 _COUNTER_WORDS = {"no", "nr", "number", "code"}  # as the last word, of values that are all distinct
-_KIND_WORDS = {"category", "group", "type"}  # may name the label, or one more fact of a row
+_KIND_WORDS = {"category", "group", "type", "kind"}  # may name the label, or a feature
 _LABEL_WORDS = {"label", "labels", "class", "classes", "target", "category", "cluster", "group"}
 _DESIGN_NAMES = {"batch", "fold", "split"}
 _LABEL_NAMES = {

@@ -55,11 +55,10 @@ def _below(table: pd.DataFrame) -> dict[int, str]:
             break
         marked[row] = what
     body = table.drop(index=list(marked))
-    found = {
-        row: what
-        for row, what in marked.items()
-        if what not in _STATISTICS or _agrees(table.loc[row], body, _STATISTICS[what])
-    }
+    found: dict[int, str] = {}
+    for row, what in reversed(marked.items()):  # no data follows a summary
+        if found or what not in _STATISTICS or _agrees(table.loc[row], body, _STATISTICS[what]):
+            found[row] = what
     if len(body) > 4 and _is_sum(body):  # unmarked, or in another language
         found[body.index[-1]] = "total"
     return found
