@@ -91,13 +91,18 @@ def unexplained(embedding: np.ndarray, truth: np.ndarray) -> float:
     return float(np.mean(residual.var(axis=0) / truth.var(axis=0)))
 
 
+def nearest_others(points: np.ndarray, rows: np.ndarray, k: int) -> np.ndarray:
+    """The k points (len(rows), k) nearest to each of `rows`, without itself."""
+    near = Index(points).search(points[rows], k + 1)
+    # Among copies a row need not come first, or at all, so sort it to the end and cut there.
+    others = np.argsort(near == rows[:, None], axis=1, kind="stable")[:, :-1]
+    return np.take_along_axis(near, others, axis=1)
+
+
 def knn_accuracy(embedding: np.ndarray, labels: np.ndarray, rows: np.ndarray, k: int) -> float:
     """The share of `rows` whose k nearest other rows in the map vote for their label."""
     codes = np.unique(labels.astype(str), return_inverse=True)[1]
-    near = Index(embedding).search(embedding[rows], k + 1)
-    # Among copies a row need not come first, or at all, so sort it to the end and cut there.
-    others = np.argsort(near == rows[:, None], axis=1, kind="stable")[:, :-1]
-    votes = codes[np.take_along_axis(near, others, axis=1)]
+    votes = codes[nearest_others(embedding, rows, k)]
     support = (votes[:, :, None] == votes[:, None, :]).sum(axis=2)
     return float(np.mean(votes[np.arange(len(rows)), support.argmax(axis=1)] == codes[rows]))
 

@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from energymap.evaluation import scores
 from energymap.neighbours.sampling import sample
-from energymap.neighbours.search import Index, spans
+from energymap.neighbours.search import spans
 
 NEIGHBOURS = 5
 REFERENCES = 256  # points that each row is compared with
@@ -33,7 +34,4 @@ def false_neighbours(points: np.ndarray, embedding: np.ndarray) -> np.ndarray:
 
 def nearest_others(points: np.ndarray) -> np.ndarray:
     """The rows (n, 5) nearest to each row, without itself."""
-    near = Index(points).search(points, NEIGHBOURS + 1)
-    # Among copies a row need not come first, or at all, so sort it to the end and cut there.
-    others = np.argsort(near == np.arange(len(near))[:, None], axis=1, kind="stable")[:, :-1]
-    return np.take_along_axis(near, others, axis=1)
+    return scores.nearest_others(points, np.arange(len(points)), NEIGHBOURS)
