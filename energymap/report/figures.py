@@ -30,7 +30,7 @@ _VECTOR_DOTS = 5_000  # more are rasterised in a PDF or SVG, which would be slow
 _MOST_PANELS = 3
 _KEYS_IN_A_COLUMN, _MOST_KEYS, _KEY_LENGTH = 20, 60, 28
 _KINDS = {
-    "straight": ("straight line", "0.2"),
+    "straight": ("straight line", "tab:blue"),
     "route": ("graph route", "tab:orange"),
     "geodesic": ("refined geodesic", WAY),
 }
