@@ -15,7 +15,7 @@ from energymap.neighbours.search import Index, spans
 
 @dataclass(eq=False)
 class Raw(Baseline):
-    """The rows as they are, whatever `embed.n_components` says."""
+    """The rows as they are, with all their columns."""
 
     def estimator(self, rows: int, n_components: int, seed: int) -> Any:
         from sklearn.preprocessing import FunctionTransformer

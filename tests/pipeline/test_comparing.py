@@ -85,6 +85,7 @@ def test_an_autoencoder_honours_the_width_or_refuses_it(command):
         ("-m", "model=pca", "embed=mds,neighbour"),
         ("-m", "model=pca,lle", "graph.n_neighbors=5,10"),
         ("model=pca", "embed=neighbour"),
+        ("model=raw", "embed.n_components=1"),
         ("model=dual_ae", "encode.dimensions=3"),
     ],
     ids=" ".join,
@@ -114,8 +115,14 @@ def test_a_setting_holds_for_each_swept_option_or_names_the_one_that_lacks_it(co
 
 
 def test_a_run_of_the_first_release_stands_beside_today_s_on_the_same_data(command, compared):
-    released = shutil.copytree(Path(__file__).parent / "released", "released")
-    assert command.exactly("repeat", f"{released}/run", "model=pca", "logger=none").code == 0
+    shutil.copytree(Path(__file__).parent / "released", ".", dirs_exist_ok=True)
+    command(
+        "dataset=file",
+        "dataset.path=points.csv",
+        "dataset.label=side",
+        "dataset.scale=none",
+        "model=pca",
+    )
     printed, rows = compared()
     assert list(rows["model"]) == ["kde", "pca"]
     assert not [column for column in rows if "_target_" in column or column.startswith("data")]

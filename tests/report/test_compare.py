@@ -116,6 +116,14 @@ def test_the_best_is_marked_in_each_score_s_direction_and_only_among_equals(run)
     assert "stress" not in marks
 
 
+def test_maps_scored_against_pretrained_features_are_ranked_apart(run):
+    runs = run("pca"), run("pca"), run("tsne")
+    for each in runs[1:]:
+        each.choices["encode"] = "pretrained"
+        each.settings["encode"] = {"_target_": "Pretrained", "model": "net", "size": 8}
+    assert ["against=net" in title for title in table(*runs)["Data"]] == [False, True, True]
+
+
 def test_a_score_that_some_seeds_lack_shows_its_own_count(run):
     assert table(run("kde", 0, 3), run("kde", 1, None))["score"] == ["3.00 (n=1)"]
 

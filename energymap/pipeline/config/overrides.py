@@ -12,6 +12,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from energymap.errors import InputError
+from energymap.evaluation.projections import Raw
 from energymap.pipeline.config.composer import CONFIG, REPEATED, Hydra, keys
 from energymap.pipeline.config.request import GROUPS, settings_in_effect
 from energymap.pipeline.config.schemas import resolve, settings_class, target
@@ -34,8 +35,10 @@ class Composed:
     def reads(self, key: str) -> bool:
         group = key.partition(".")[0]
         settings = settings_in_effect(self.config)
-        if group not in GROUPS or key == WIDTH or "saved" in settings:
+        if group not in GROUPS or "saved" in settings:
             return True
+        if key == WIDTH:
+            return settings_class(target(self.config, "model")) is not Raw
         # Of `embed`, a baseline reads only the width.
         return group in settings and (group != "embed" or "graph" in settings)
 

@@ -134,6 +134,9 @@ def _flatten(run: Run) -> Settings:
         flat = {key: value for key, value in flat.items() if key not in unread}
     if flat.get("evaluate.distance", "") is None:
         flat["evaluate.distance"] = flat.get("encode.distance", "euclidean")
+    if run.settings.get("encode", {}).get("_target_") == "Pretrained":
+        # The map is scored against the model's features, where others are against the pixels.
+        flat["evaluate.against"] = f"{flat['encode.model']} at {flat['encode.size']} px"
     if release := run.environment.get("code", {}).get("version"):
         flat["energymap"] = f"version {release}"
     return flat
@@ -146,7 +149,10 @@ def _of_group(run: Run, group: str) -> Settings:
         parts = (leaves(f"{name}.{key}", part) for key, part in value.items() if key != "_target_")
         return {key: leaf for part in parts for key, leaf in part.items()}
 
-    return {group: run.choices[group]} | leaves(group, run.settings[group])
+    flat = {group: run.choices[group]} | leaves(group, run.settings[group])
+    if flat.get("dataset") == "file":
+        flat.setdefault("dataset.scale", "none")  # the first release had no such setting
+    return flat
 
 
 def _telling(runs: list[Run], flat: list[Settings]) -> list[str]:
@@ -159,8 +165,9 @@ def _telling(runs: list[Run], flat: list[Settings]) -> list[str]:
                 repr(value)
             )
     given = {word.partition("=")[0].lstrip("+") for run in runs for word in run.overrides}
-    given |= {"saved", "model"}  # a run has one or the other
-    partly = {key for key in given if _group(key) != "dataset" and any(key not in s for s in flat)}
+    given = {key for key in given if _group(key) != "dataset"}
+    given |= {"saved", "model", "evaluate.against"}
+    partly = {key for key in given if any(key not in settings for settings in flat)}
     telling = [key for (key, _), seen in values.items() if len(seen) > 1 or key in partly]
     return sorted(dict.fromkeys(telling), key=lambda key: _group(key) not in _DATA)
 
