@@ -56,7 +56,7 @@ def assemble(options: FileOptions, seed: int, fitted: Preparation | None = None)
     columns = {name: _carry(column) for name, column in side.items()}
     columns |= _known_coordinates(content.table.join(annotations)[truth]) if truth else {}
     if label is None:
-        label = roles.guess_label(side, [name for name in side if name not in truth], [])
+        label = roles.guess_label(side, [n for n in side if n not in (*truth, *carried)], [])
     if label is not None:
         notes += [f"Label: {label} (choose another with dataset.label)."] * (options.label is None)
         notes += _unlabelled_rows(side[label], columns)

@@ -125,7 +125,8 @@ def from_array(
         if names:
             array = pd.DataFrame(dense(array), columns=names)
         return Prepared(fitted.apply(array), fitted, fitted.feature_names, notes)
-    if fitted is not None and not content.counts and options.log_counts:
+    declined = isinstance(fitted, CountPreparation) and not options.log_counts
+    if fitted is not None and not content.counts and not declined:
         array, preparation = fitted.apply(array), fitted
     if options.scale == "standard" and fitted is None:
         if issparse(array) or content.counts:
