@@ -13,7 +13,7 @@ def valley_routes(graph: Graph, starts: np.ndarray, ends: np.ndarray) -> np.ndar
     l costs l (l / s)^2, with s the mean length of the edges at its ends. That prefers many short
     steps, and unlike a plain power of l it does not detour through dense regions.
     """
-    spacing = np.bincount(graph.edges.ravel(), graph.spans.repeat(2))
-    spacing /= np.bincount(graph.edges.ravel())
+    nodes = graph.edges.ravel()
+    spacing = np.bincount(nodes, graph.spans.repeat(2)) / np.bincount(nodes)
     first, second = spacing[graph.edges.T]
     return walk(graph.matrix(graph.spans**3 / (first * second)), starts, ends)
