@@ -25,10 +25,12 @@ from energymap.neighbours.sampling import sample
 from energymap.neighbours.search import Index, spans
 from energymap.records import Record
 
-_MOST_NEIGHBOURS = 48
+_COUNTS = 4, 6, 8, 12, 16, 24, 32, 48  # of neighbours, tried in turn
 _PROBES = 256
+_FEWEST_CENTRES = 256
 _ERROR_ALLOWED = 1.25  # times the least; the widest such neighbourhood gives the smoothest energy
-_NEGLIGIBLE = 0.02  # of the data's radius: an error that no path would show
+_INVISIBLE = 0.025  # of the data's radius
+_DIMENSION_RISE = 1.25
 _WIDTH = 0.4  # of the distance between neighbouring centres
 _NOISE = 0.1  # of the squared noise, added to h^2, so that a noisy row has an energy of at most 5
 
@@ -36,7 +38,7 @@ _NOISE = 0.1  # of the squared noise, added to h^2, so that a noisy row has an e
 @dataclass(eq=False)
 class NearestNeighbours(Record):
     bandwidth: float | None = None  # h, in the points' units; None follows the local spacing
-    neighbours: int | None = None  # k; None is chosen by cross-validation, from 2 to 48
+    neighbours: int | None = None  # k; None is chosen from the data
     centres: int = 8192  # rows at most, which bounds the cost of an evaluation
 
     def __post_init__(self) -> None:
@@ -64,38 +66,81 @@ class NeighbourEnergy(Record):
 
     @cached_property
     def _kernels(self) -> KernelSum:
-        index = Index(self.points)
-        k = min(self.neighbours or neighbour_count(index), len(self.points))
-        near = index.search(self.points, max(k, 5))  # each row first, then its nearest
-        by_rank = np.arange(k - 1, 0, -1) / (k * (k - 1) / 2)  # at k = 2, the row alone
-        centres = averaging_matrix(by_rank, near[:, : k - 1], len(near)) @ self.points
+        points, near, k = _neighbourhoods(self.points, self.neighbours)
+        smoother = _smoother(near, k)
+        centres = smoother @ points
         widths = np.full(len(centres), self.bandwidth)
         if self.bandwidth is None:
             spacing = spans(centres, centres, near[:, 1:k]).max(axis=1)
-            noise = np.square(self.points - centres).sum(axis=1)
+            noise = np.square(points - centres).sum(axis=1)
+            squares = (_WIDTH * spacing) ** 2 + _NOISE * noise
             # The median over the neighbourhood gives a stray row the width of the data near it.
-            widths = np.sqrt(np.median(((_WIDTH * spacing) ** 2 + _NOISE * noise)[near], axis=1))
+            widths = np.sqrt(np.median(squares[near[:, : max(k, 5)]], axis=1))
+        # Averaging pulls the centres inside a bend, and the kernels pull the floor as far again.
+        centres += 2 * smoother @ (centres - smoother @ centres)
         unit = float(np.median(widths))
         unweighted = KernelSum(centres, np.zeros(len(centres)), unit, widths / unit)
         log_weights = unweighted(torch.as_tensor(centres)).numpy()
         return KernelSum(centres, log_weights, unit, widths / unit)
 
 
+def _neighbourhoods(points: np.ndarray, k: int | None) -> tuple[np.ndarray, np.ndarray, int]:
+    """The points to use, the nearest (n, >= k) of each with itself first, and k."""
+    index = Index(points)
+    if k is not None:
+        return points, index.search(points, max(k, 5)), min(k, len(points))
+    near = index.search(points, _COUNTS[-1])
+    harmless = _harmless_count(index, near)
+    if harmless == _COUNTS[-1] and len(points) > 2 * _FEWEST_CENTRES:
+        return _neighbourhoods(points[::2], None)  # wider neighbourhoods, at less cost
+    return points, near, min(max(harmless, neighbour_count(index)), len(points))
+
+
 def neighbour_count(index: Index) -> int:
     """How many neighbours may be averaged before their mean no longer predicts a row.
 
-    It is 2 on a sparse clean curve, and grows with the noise and with the density of the rows.
+    It is 2 on a sparse clean curve, and grows with the noise in many dimensions.
     """
-    points = index.points
-    probes = points[:: len(points) // _PROBES + 1].astype(np.float64)
-    near = index.search(probes, _MOST_NEIGHBOURS + 1)[:, 1:]
-    total, errors = np.zeros_like(probes), []
-    for count, column in enumerate(near.T, 1):
-        total += points[column]
-        errors.append(np.median(np.square(total / count - probes).sum(axis=1)))
-    radius_squared = np.median(np.square(probes - probes.mean(axis=0)).sum(axis=1))
-    allowed = _ERROR_ALLOWED * min(errors) + _NEGLIGIBLE**2 * radius_squared
-    return max(int(np.flatnonzero(np.array(errors) <= allowed)[-1]) + 1, 2)
+    probes = _probes(index.points)
+    near = index.search(probes, _COUNTS[-1] + 1)[:, 1:]
+    means = index.points[near].cumsum(axis=1, dtype=float) / np.arange(1, near.shape[1] + 1)[:, None]
+    errors = np.median(np.square(means - probes[:, None]).sum(axis=2), axis=0)
+    good = errors <= _ERROR_ALLOWED * np.minimum.accumulate(errors)
+    return max(int(good.cumprod().sum()), 2)
+
+
+def _harmless_count(index: Index, near: np.ndarray) -> int:
+    """The most neighbours whose average neither bends the data visibly nor joins its folds.
+
+    Noise in few dimensions needs more than `neighbour_count`, because there a row has close
+    neighbours however far out it lies.
+    """
+    points, probes = index.points, _probes(index.points)
+    radii = spans(points, probes, index.search(probes, 2 * _COUNTS[-1] + 1))
+    size = np.median(np.linalg.norm(probes - probes.mean(axis=0), axis=1))
+    harmless, lowest_dimension = 2, np.inf
+    for k in (k for k in _COUNTS if 4 * k <= len(points)):
+        # The local dimension rises when twice as many neighbours reach the next fold.
+        dimension = np.log(2) / (np.log(radii[:, 2 * k] / radii[:, k]).mean() + 1e-9)
+        lowest_dimension = min(lowest_dimension, dimension)
+        # A second average has little noise left to remove, so its shift is the bias.
+        smoother = _smoother(near, k)
+        centres = smoother @ points
+        bias = np.square(centres - smoother @ centres).sum(axis=1).mean() ** 0.5
+        if dimension > _DIMENSION_RISE * lowest_dimension or bias > _INVISIBLE * size:
+            break
+        harmless = k
+    return harmless
+
+
+def _probes(points: np.ndarray) -> np.ndarray:
+    return points[:: len(points) // _PROBES + 1]
+
+
+def _smoother(near: np.ndarray, k: int) -> csr_array:
+    """Weights that fall linearly by rank, to 0 at the k-th point. At k = 2 a row stands alone."""
+    weights = np.arange(k - 1, 0, -1) / (k * (k - 1) / 2)
+    return averaging_matrix(weights, near[:, : k - 1], len(near))
 
 
 def averaging_matrix(weights: np.ndarray, near: np.ndarray, n: int) -> csr_array:

@@ -4,7 +4,9 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array, issparse
 
+from energymap.data.preparation import CountPreparation, are_counts, log_counts
 from energymap.errors import InputError
 from energymap.estimators.energy_map import EnergyMap
 
@@ -25,7 +27,7 @@ def annotate(
 
     Parameters
     ----------
-    adata : the cells, normalised as for `sc.pp.neighbors`.
+    adata : the cells. Raw counts are scaled to 10,000 a cell and logged, in a copy.
     root : a cell's name or position. By default `adata.uns["iroot"]`, if that is set.
     use_rep : a key of `obsm`, or "X". By default "X_pca" if it exists, and otherwise "X".
     key_added : replaces "energymap" in the keys above.
@@ -48,7 +50,10 @@ def annotate(
     root = adata.uns.get("iroot") if root is None else root
     position = None if root is None else _position(adata, root)
 
-    model = EnergyMap(**settings).fit(rows)
+    counts = use_rep == "X" and are_counts(rows)
+    model = EnergyMap(**settings).fit(log_counts(rows) if counts else rows)
+    if counts:
+        model.map_.preparation = CountPreparation()
     columns = {"outlier": model.map_.fitted_outlier_scores}
     if position is not None:
         distances = model.distances_from(rows[[position]])[0]
@@ -61,7 +66,7 @@ def annotate(
         del adata.obs[f"{key_added}_pseudotime"]  # it belongs to an earlier map
     for name, values in columns.items():
         adata.obs[f"{key_added}_{name}"] = values
-    params = {"use_rep": use_rep} | {
+    params = {"use_rep": use_rep, "log_counts": bool(counts)} | {
         name: value for name, value in settings.items() if isinstance(value, str | int | float)
     }
     if position is not None:
@@ -78,7 +83,8 @@ def _representation(adata: Any, use_rep: str) -> Any:
     rows = adata.X if use_rep == "X" else adata.obsm[use_rep]
     if rows is None:
         raise InputError("adata.X is empty: name a key of obsm as use_rep")
-    return rows.to_numpy() if hasattr(rows, "to_numpy") else rows[:]  # [:] reads a backed matrix
+    rows = rows[:]  # reads a backed matrix
+    return csr_array(rows) if issparse(rows) else np.asarray(rows)
 
 
 def _position(adata: Any, root: Any) -> int:

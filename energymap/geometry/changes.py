@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array, issparse
 
+from energymap.data.preparation import CountPreparation
 from energymap.errors import InputError
 from energymap.neighbours.blocks import Rows
 
@@ -39,6 +40,7 @@ def named_values(data: Any, count: int) -> tuple[Rows, list[str]]:
     if hasattr(data, "var_names"):
         genes = data if getattr(data, "raw", None) is None else data.raw  # as Scanpy's plots do
         data, names = genes.X[:], list(genes.var_names)
+        data = CountPreparation().apply(data)
     elif isinstance(data, pd.DataFrame):
         data = data.select_dtypes(["number", "bool"])
         data, names = data.to_numpy(float, na_value=np.nan), list(data.columns)
