@@ -11,6 +11,7 @@ y^2 / (2 h^2) at a distance y from it.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -26,6 +27,7 @@ from energymap.neighbours.search import Index, spans
 from energymap.records import Record
 
 _COUNTS = 4, 6, 8, 12, 16, 24, 32, 48  # of neighbours, tried in turn
+_DENSE = 12  # about the neighbours that a graph links
 _PROBES = 256
 _FEWEST_CENTRES = 256
 _ERROR_ALLOWED = 1.25  # times the least; the widest such neighbourhood gives the smoothest energy
@@ -64,9 +66,18 @@ class NeighbourEnergy(Record):
     def __call__(self, points: Tensor) -> Tensor:
         return self._kernels(points)
 
+    @property
+    def is_dense(self) -> bool:
+        """Whether the rows lie so close that the data is flat as far as a graph's edges reach."""
+        return self._scale.is_dense
+
+    @cached_property
+    def _scale(self) -> "_Scale":
+        return _choose_scale(self.points, self.neighbours)
+
     @cached_property
     def _kernels(self) -> KernelSum:
-        points, near, k = _neighbourhoods(self.points, self.neighbours)
+        points, near, k, _ = self._scale
         smoother = _smoother(near, k)
         centres = smoother @ points
         widths = np.full(len(centres), self.bandwidth)
@@ -84,16 +95,21 @@ class NeighbourEnergy(Record):
         return KernelSum(centres, log_weights, unit, widths / unit)
 
 
-def _neighbourhoods(points: np.ndarray, k: int | None) -> tuple[np.ndarray, np.ndarray, int]:
-    """The points to use, the nearest (n, >= k) of each with itself first, and k."""
+class _Scale(NamedTuple):
+    points: np.ndarray
+    near: np.ndarray  # (n, at least k): each point, then its nearest
+    k: int
+    is_dense: bool
+
+
+def _choose_scale(points: np.ndarray, k: int | None, thinned: bool = False) -> _Scale:
     index = Index(points)
-    if k is not None:
-        return points, index.search(points, max(k, 5)), min(k, len(points))
-    near = index.search(points, _COUNTS[-1])
+    near = index.search(points, max(_COUNTS[-1], k or 0))
     harmless = _harmless_count(index, near)
-    if harmless == _COUNTS[-1] and len(points) > 2 * _FEWEST_CENTRES:
-        return _neighbourhoods(points[::2], None)  # wider neighbourhoods, at less cost
-    return points, near, min(max(harmless, neighbour_count(index)), len(points))
+    if k is None and harmless == _COUNTS[-1] and len(points) > 2 * _FEWEST_CENTRES:
+        return _choose_scale(points[::2], None, True)  # wider neighbourhoods, at less cost
+    k = min(k or max(harmless, neighbour_count(index)), len(points))
+    return _Scale(points, near, k, thinned or harmless >= _DENSE)
 
 
 def neighbour_count(index: Index) -> int:
@@ -103,7 +119,9 @@ def neighbour_count(index: Index) -> int:
     """
     probes = _probes(index.points)
     near = index.search(probes, _COUNTS[-1] + 1)[:, 1:]
-    means = index.points[near].cumsum(axis=1, dtype=float) / np.arange(1, near.shape[1] + 1)[:, None]
+    means = (
+        index.points[near].cumsum(axis=1, dtype=float) / np.arange(1, near.shape[1] + 1)[:, None]
+    )
     errors = np.median(np.square(means - probes[:, None]).sum(axis=2), axis=0)
     good = errors <= _ERROR_ALLOWED * np.minimum.accumulate(errors)
     return max(int(good.cumprod().sum()), 2)

@@ -90,7 +90,7 @@ def _routes(
         return fitted.routes(starts, ends, context)
     points, given = fitted.graph.points, np.concatenate([starts, ends])
     first, last = _index(fitted).search(given, 1).reshape(2, -1)
-    nodes = valley_routes(fitted.graph, first, last)
+    nodes = valley_routes(fitted.graph, fitted.metric, first, last)
     own = len(points) + np.arange(len(given)).reshape(2, -1)
     return np.concatenate([points, given], dtype=points.dtype), np.c_[own[0], nodes, own[1]]
 

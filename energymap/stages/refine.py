@@ -72,5 +72,5 @@ def _starts(
     if straight:
         return ends, None
     if isinstance(metric, ValleyMetric):
-        return valley_routes(graph, ends[:, 0], ends[:, 1]), None
+        return valley_routes(graph, metric, ends[:, 0], ends[:, 1]), None
     return routes.nodes, routes.lengths

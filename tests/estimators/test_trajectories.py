@@ -95,13 +95,13 @@ def test_nearest_rows_are_those_passed_in_order(model):
 
 def test_changes_are_ranked_and_placed():
     t = np.linspace(0, 1, 300)
-    step, pulse = 3 * np.tanh(12 * (t - 0.25)), 4 * np.exp(-(((t - 0.7) / 0.1) ** 2))
-    frame = pd.DataFrame({"still": 0 * t, "drift": -2 * t, "pulse": pulse, "step": step})
+    step, pulse = 3 * np.tanh(12 * (t - 0.25)), 4 * np.exp(-(((t - 0.6) / 0.15) ** 2))
+    frame = pd.DataFrame({"still": 0 * t, "drift": -3 * t, "pulse": pulse, "step": step})
     model = fit(frame)
     path = model.geodesic(frame.iloc[0], frame.iloc[-1]).path
     table = model.changes_along(path)
     assert list(table.index) == ["step", "pulse", "drift", "still"]
-    np.testing.assert_allclose(table["change"], [6, 0, -2, 0], atol=0.02)
+    np.testing.assert_allclose(table["change"], [6, 0, -3, 0], atol=0.02)
     assert table.loc["step", "position"] < 0.3 < 0.6 < table.loc["pulse", "peak"] < 0.8
     other = model.changes_along(path, pd.DataFrame({"time": t, "name": "x", "double": 2 * t}))
     assert list(other.index) == ["double", "time"]
