@@ -14,7 +14,7 @@ ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 NUMBA_NUM_THREADS=1
 GRID := $(wildcard $(ENERGYMAP_DATA)/dsprites/dsprites_grid46080.npz)
 
 .PHONY: help run test test-lowest lint tables maps gpu-check
-.PHONY: bench bench-ablation bench-geodesics bench-network bench-paths bench-quality bench-real bench-scale
+.PHONY: bench bench-ablation bench-geodesics bench-network bench-paths bench-quality bench-real bench-scale bench-tables
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
@@ -43,7 +43,7 @@ lint: .venv/installed ## Check style, types and import layers
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: bench-quality bench-real bench-scale bench-ablation bench-paths bench-geodesics bench-network ## All the benchmarks below
+bench: bench-quality bench-real bench-tables bench-scale bench-ablation bench-paths bench-geodesics bench-network ## All the benchmarks below
 
 .venv/peers: .venv/installed
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[bench]'
@@ -62,6 +62,9 @@ bench-quality: .venv/peers ## How true the maps are, beside the peers'
 
 bench-real: .venv/peers ## The same on real data sets
 	$(BIN)/python scripts/bench_real.py
+
+bench-tables: .venv/peers ## Published tables, beside UMAP on a prepared copy
+	$(BIN)/python scripts/bench_tables.py
 
 bench-ablation: .venv/peers ## What each step of the method adds
 	$(BIN)/python scripts/bench_ablation.py
