@@ -42,6 +42,7 @@ def test_a_finished_sweep_that_fails_when_run_again_shows_the_failure(command, t
     assert "points.csv" in rows["missing"][0]
 
 
+@pytest.mark.slow
 def test_a_killed_sweep_names_the_jobs_that_never_started(command, compared):
     words = "-m", "model=trial,pca", "seed=0,1,2", "stages=[evaluate]", SWEEP
     assert command.apart(*words, DIE_AT="fit 3", DIE_OF="SIGKILL").code == -signal.SIGKILL

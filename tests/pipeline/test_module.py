@@ -89,6 +89,7 @@ def test_from_python_a_score_gives_the_map_of_its_energy():
         EnergyMap(energy=lambda x: -x).fit(rows)
 
 
+@pytest.mark.slow
 def test_the_cache_follows_the_weights_content_and_the_source(command, table):
     def computed(weights):
         words = *OWN, *table(), f"model.weights={weights}", "stages=[calibrate]"

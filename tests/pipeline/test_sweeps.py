@@ -19,6 +19,7 @@ def test_a_sweep_over_later_stages_trains_once_and_repeats_from_the_cache(comman
     assert command(*words).computed == [[]] * 4
 
 
+@pytest.mark.slow
 def test_a_seed_gives_one_result_alone_in_a_sweep_and_under_joblib(command, tally, monkeypatch):
     alone = command("model=trial", "cache=a").embedding()
     swept = command("-m", "model=trial", "seed=2,1,0", "cache=b")
@@ -54,6 +55,7 @@ def test_two_methods_and_three_seeds_with_one_failure(command, monkeypatch):
     assert Path("outputs/comparison.html").read_text().count("<img") == 5
 
 
+@pytest.mark.slow
 def test_killed_in_job_three_of_five_then_the_same_command(command, tally):
     words = "-m", "model=trial", "seed=0,1,2,3,4", "stages=[train]"
     killed = command.apart(*words, DIE_AT="fit 3", DIE_OF="SIGKILL")
@@ -62,6 +64,7 @@ def test_killed_in_job_three_of_five_then_the_same_command(command, tally):
     assert command(*words).computed == [[], [], ["train"], *[["encode", "train"]] * 2]
 
 
+@pytest.mark.slow
 def test_two_launches_at_once_get_separate_folders_and_one_entry(command, tally):
     line = command.line("model=trial", "model.pause=2", "stages=[train]")
     launches = [subprocess.Popen(line) for _ in range(2)]
@@ -71,6 +74,7 @@ def test_two_launches_at_once_get_separate_folders_and_one_entry(command, tally)
     assert command("model=trial", "model.pause=2", "stages=[train]").computed == [[]]
 
 
+@pytest.mark.slow
 def test_submitit_runs_the_user_s_options_and_reports_a_failure(command):
     pytest.importorskip("submitit")
     launcher = "hydra/launcher=submitit_local"

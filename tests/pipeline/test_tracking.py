@@ -1,8 +1,9 @@
 """Real offline W&B runs, read back."""
 
 import json
-import subprocess
 import sys
+from collections import Counter
+from functools import reduce
 from pathlib import Path
 
 import pytest
@@ -14,9 +15,21 @@ ROOT = Path(__file__).parents[2]
 
 
 def logged(run):
+    """The run's name, group, state, config and last values, and how often each was logged."""
     (folder,) = run.folder.glob("wandb/offline-run-*")
-    line = [sys.executable, "-m", "wandb", "leet", "summary", str(folder)]
-    return json.loads(subprocess.run(line, capture_output=True, check=True).stdout)
+    found = {"summary": {}, "config": {}, "counts": Counter()}
+    for record in records(folder):
+        for part, items in (("summary", record.history.item), ("config", record.run.config.update)):
+            for item in items:
+                *outer, name = item.nested_key or [item.key]
+                node = reduce(lambda node, key: node.setdefault(key, {}), outer, found[part])
+                node[name] = json.loads(item.value_json)
+                found["counts"][name] += 1
+        if record.HasField("run"):
+            found |= {"name": record.run.display_name, "group": record.run.run_group}
+        if record.HasField("exit"):
+            found["state"] = "failed" if record.exit.exit_code else "finished"
+    return found
 
 
 def records(offline_run):
@@ -34,11 +47,6 @@ def records(offline_run):
         if kind in (1, 4):  # whole, or the last part
             yield Record.FromString(pending)
             pending = b""
-
-
-def group(run):
-    (folder,) = run.folder.glob("wandb/offline-run-*")
-    return next(record.run.run_group for record in records(folder) if record.HasField("run"))
 
 
 @pytest.fixture(autouse=True)
@@ -61,7 +69,7 @@ def test_a_run_is_offline_and_logs_as_much_when_served_from_the_cache(command):
         assert {name: summary[f"scores/{name}"] for name in first.run.scores} == first.run.scores
         assert summary["cached/train"] is (result is again)
         assert summary["embedding"]["nrows"] == 80
-        assert run["history_keys"]["train/train_loss"]["count"] == 4
+        assert run["counts"]["train/train_loss"] == 4
         # The dashboard shows nothing that runs lack, but for what needs labels.
         keys = [f"figures/{name}" for name in dashboard.FIGURES]
         keys += [f"train/{name}" for name in dashboard.CURVES]
@@ -97,8 +105,7 @@ def test_three_jobs_of_which_the_second_raises(command, monkeypatch):
     assert [run["state"] for run in runs] == ["finished", "failed", "finished"]
     assert [run["name"] for run in runs] == ["seed=0", "seed=1", "seed=2"]
     assert [run["config"]["seed"] for run in runs] == [0, 1, 2]
-    for run in result.runs:  # the summary leaves the group out, but the run's own file has it
-        assert group(run) == run.folder.parent.name
+    assert [run["group"] for run in runs] == [result.runs[0].folder.parent.name] * 3
     assert "a fault in the model" in runs[1]["summary"]["error"]
     assert "Traceback" in (result.runs[1].folder / "run.log").read_text()
     assert "Job 1 failed: RuntimeError: a fault in the model" in result.out

@@ -45,8 +45,9 @@ class Map:
 
     @property
     def caption(self) -> str:
-        cut = f"a plane of {self.row.width} columns" * (self.row.width > 2)
-        return ", ".join(filter(None, [self.row.details, cut]))
+        width = self.row.width
+        view = {1: "1 column, with jitter", 2: ""}.get(width, f"a plane of {width} columns")
+        return ", ".join(filter(None, [self.row.details, view]))
 
 
 class Gallery:
