@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from energymap.context import Context
 from energymap.data.codecs.base import Codec, has_decoder
 from energymap.data.codecs.pca import Directions, Projection
+from energymap.data.codecs.sd_vae import LatentCodec
 from energymap.data.loading import dense
 from energymap.energies.knn import averaging_matrix, neighbour_count
 from energymap.neighbours.blocks import Rows
@@ -40,36 +41,40 @@ class Decoder:
         coarse = self.codec.decode(weights @ self.index.points, self.context)
         return (rows + self._blend(weights, self.rows) - coarse).clip(*self._range)
 
-    def path(self, points: np.ndarray, ends: np.ndarray, on_data: bool) -> np.ndarray:
-        """A path (T, D) as rows (T, F), from exactly one of `ends` (2, F) to the other.
+    def path(self, points: np.ndarray, ends: np.ndarray, refined: bool) -> np.ndarray:
+        """A path (T, D) as rows (T, F), from exactly one of `ends` (2, F) to the other."""
+        if self._adds_detail:
+            return self._detailed_path(points, ends, refined)
+        arc = _arc(points)
+        if self._is_linear:  # with no rows to draw on, what the ends lost fades over the whole path
+            return _pinned(self.decode(points), ends, arc, np.full(2, np.inf))
+        if refined and self.rows is not None:
+            points = self.on_data(points)
+        rows = self.decode(points)
+        return rows if self._rows_are_latents else _pinned(rows, ends, arc, np.zeros(2))
 
-        With `on_data` the rows are the regression alone, which also puts back on the data a path
-        that its tension has pulled off a bend.
+    def on_data(self, points: np.ndarray) -> np.ndarray:
+        """A path (T, D) with each waypoint replaced by the regression of the points near it.
+
+        A geodesic's tension pulls it off the data at every bend, and this puts it back.
         """
-        if not self._adds_detail:
-            # A projection's loss at the ends is spread over the path; a network's is not additive.
-            reach = np.full(2, np.inf if self._is_linear else 0)
-            return _pinned(self.decode(points), ends, _arc(points), reach)
-        weights = self._weights(points)
-        smooth = weights @ self.index.points
-        reach = 2 * np.linalg.norm((smooth - points)[[0, -1]], axis=1)
-        if on_data:
-            rows = self._denoised(weights, points).clip(*self._range)
-            arc = _arc(_pinned(smooth, points[[0, -1]], _arc(points), reach))
-        else:
-            rows, arc = self.decode(points), _arc(points)
-        low, high = self._range
-        rows = _evenly(_pinned(rows, ends, _arc(points), reach), arc)
-        return rows.clip(np.minimum(low, ends.min(axis=0)), np.maximum(high, ends.max(axis=0)))
+        smooth = self._weights(points) @ self.index.points
+        pinned = _pinned(smooth, points[[0, -1]], _arc(points), _reach(smooth, points))
+        return _evenly(pinned, _arc(pinned)).astype(points.dtype)
 
     def along(self, points: np.ndarray, table: Rows) -> np.ndarray:
         """(T, columns): any values that were measured on the fitted rows, along a path (T, D)."""
         return self._blend(self._weights(points), table)
 
     def fitted_rows(self, nodes: np.ndarray) -> np.ndarray:
-        if self.rows is None:
+        if self.rows is None or self._rows_are_latents:
             return self.codec.decode(self.index.points[nodes], self.context)
         return dense(self.rows[self.row_of_node[nodes]])
+
+    @property
+    def _rows_are_latents(self) -> bool:
+        """Such rows are decoded to the images that they stand for."""
+        return type(self.codec) is LatentCodec
 
     @property
     def _is_linear(self) -> bool:
@@ -88,6 +93,18 @@ class Decoder:
     @cached_property
     def _range(self) -> tuple[np.ndarray, np.ndarray]:
         return np.ravel(dense(self.rows.min(axis=0))), np.ravel(dense(self.rows.max(axis=0)))
+
+    def _detailed_path(self, points: np.ndarray, ends: np.ndarray, refined: bool) -> np.ndarray:
+        """For a refined path this is `on_data` on the whole rows. A route keeps its corners."""
+        weights, arc = self._weights(points), _arc(points)
+        smooth = weights @ self.index.points
+        reach = _reach(smooth, points)
+        rows = self._denoised(weights, points) if refined else self.decode(points)
+        rows = _pinned(rows, ends, arc, reach)
+        if refined:
+            rows = _evenly(rows, _arc(_pinned(smooth, points[[0, -1]], arc, reach)))
+        low, high = self._range
+        return rows.clip(np.minimum(low, ends.min(axis=0)), np.maximum(high, ends.max(axis=0)))
 
     def _weights(self, points: np.ndarray) -> csr_array:
         near = self.index.search(points, self._count + 1)
@@ -128,6 +145,11 @@ def _regression(offsets: np.ndarray) -> np.ndarray:
 
 def _arc(points: np.ndarray) -> np.ndarray:
     return np.linalg.norm(np.diff(points, axis=0, prepend=points[:1]), axis=1).cumsum(dtype=float)
+
+
+def _reach(smooth: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(2,): the arc over which a path leaves each noisy end for the data."""
+    return 2 * np.linalg.norm((smooth - points)[[0, -1]], axis=1)
 
 
 def _pinned(rows: np.ndarray, ends: np.ndarray, arc: np.ndarray, reach: np.ndarray) -> np.ndarray:

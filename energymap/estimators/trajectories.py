@@ -52,6 +52,18 @@ class Trajectories(Estimator):
             return Geodesic(rows[0], lengths.item(), converged.item())
         return Geodesic(rows, lengths, converged)
 
+    def distances_from(self, X: Any) -> np.ndarray:
+        """The distance along the data from a row, fitted or new, to every fitted row.
+
+        From a root cell this is a pseudotime. A table of q rows gives (q, fitted rows).
+        """
+        check_is_fitted(self, "map_")
+        rows, single = self._some_rows(X)
+        found = paths.distances_from(
+            self.map_, self.map_.encode(rows, self._context), self._context
+        )
+        return found[0] if single else found
+
     def nearest_rows(self, path: Any) -> Any:
         """The indices of the fitted rows that a path passes: each once, in order.
 

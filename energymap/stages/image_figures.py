@@ -16,7 +16,8 @@ from energymap.report import images
 from energymap.stages.fitted import FittedMap
 from energymap.stages.paths import decoder, geodesic, inverse_transform
 
-LINEAR, STRAIGHT, ROUTE, GEODESIC = "linear", "straight start", "graph route", "graph start"
+LINEAR, STRAIGHT, ROUTE = "linear", "straight start", "graph route"
+ON_DATA = "on the data"  # as `EnergyMap.geodesic` returns it; "graph start" is the bare geodesic
 _FRAMES = 7
 _CELLS = 6  # thumbnails along each side of the map
 
@@ -32,6 +33,9 @@ def interpolate(
     elif kind != LINEAR:
         solver = Unrefined() if kind == ROUTE else fitted.solver
         paths = geodesic(replace(fitted, solver=solver), ends[:, 0], ends[:, 1], context).paths
+    if kind == ON_DATA:
+        moved = map(decoder(fitted, context).on_data, paths.cpu().numpy())
+        paths = context.tensor(np.stack(list(moved)))
     return resample(paths, frames).cpu().numpy()
 
 
@@ -83,9 +87,7 @@ def _panels(
     routes = fitted.routing.routes
     pairs = np.argsort(routes.lengths)[(np.array([0.8, 0.5]) * len(routes.lengths)).astype(int)]
     ends = points[routes.nodes[np.unique(pairs)][:, [0, -1]]]
-    paths = {
-        k: interpolate(fitted, ends, k, _FRAMES, context) for k in (LINEAR, STRAIGHT, GEODESIC)
-    }
+    paths = {k: interpolate(fitted, ends, k, _FRAMES, context) for k in (LINEAR, STRAIGHT, ON_DATA)}
     nearest = {
         kind: rows.index.search(path.reshape(-1, points.shape[1]), 1).reshape(path.shape[:2])
         for kind, path in paths.items()

@@ -34,9 +34,9 @@ def path_rows(
     fitted: FittedMap, paths: np.ndarray, ends: np.ndarray, context: Context
 ) -> np.ndarray:
     """Encoded paths (pairs, T, D) as rows (pairs, T, F) between exactly `ends` (pairs, 2, F)."""
-    on_data = isinstance(fitted.metric, ValleyMetric) and not isinstance(fitted.solver, Unrefined)
+    refined = not isinstance(fitted.solver, Unrefined)
     rows = decoder(fitted, context)
-    return np.stack([rows.path(*pair, on_data) for pair in zip(paths, ends, strict=True)])
+    return np.stack([rows.path(*pair, refined) for pair in zip(paths, ends, strict=True)])
 
 
 def decode(fitted: FittedMap, points: np.ndarray, context: Context) -> np.ndarray:
@@ -47,6 +47,11 @@ def decode(fitted: FittedMap, points: np.ndarray, context: Context) -> np.ndarra
 
 def decoder(fitted: FittedMap, context: Context) -> Decoder:
     return Decoder(fitted.codec, _index(fitted), fitted.rows, fitted.row_of_node, context)
+
+
+def distances_from(fitted: FittedMap, points: np.ndarray, context: Context) -> np.ndarray:
+    """(q, fitted rows): the distances along the data from encoded points (q, D)."""
+    return fitted.distances_from(points, context)[:, fitted.node_of_row]
 
 
 def nearest_rows(fitted: FittedMap, points: np.ndarray) -> np.ndarray:
@@ -67,19 +72,20 @@ def inverse_transform(fitted: FittedMap, coordinates: np.ndarray, context: Conte
     nearest = Index(mapped).search(coordinates, 1)[:, 0]
     allowed = np.linalg.norm(mapped[nearest] - coordinates, axis=1)
     blends = low_energy_blend(coordinates, mapped, points, fitted.metric, context)
-    rows = decoder(fitted, context)
-    result = rows.fitted_rows(nearest).astype(np.result_type(points, np.float32))
-    waiting = np.flatnonzero(allowed > 0)
+    waiting, moved = np.flatnonzero(allowed > 0), np.zeros(len(nearest), dtype=bool)
     for share in _SHARES:
         if len(waiting) == 0:
             break
         start = points[nearest[waiting]]
         tried = start + share * (blends[waiting] - start)
         miss = np.linalg.norm(fitted.place(tried, context) - coordinates[waiting], axis=1)
-        if (near := miss <= allowed[waiting]).any():
-            result[waiting[near]] = rows.decode(tried[near])
+        near = miss <= allowed[waiting]
+        blends[waiting[near]], moved[waiting[near]] = tried[near], True
         waiting = waiting[~near]
-    return result
+    rows = decoder(fitted, context)
+    parts = [rows.fitted_rows(nearest[~moved])] if not moved.all() else []
+    parts += [rows.decode(blends[moved])] if moved.any() else []
+    return np.concatenate(parts)[np.argsort(np.argsort(moved, kind="stable"))]
 
 
 def _routes(

@@ -29,7 +29,7 @@ rows:
 pairs: 8
 frames: 13
 paths:
-  Transformer, wall: [linear, straight start, graph route, graph start]
+  Transformer, wall: [linear, straight start, graph route, graph start, on the data]
   Transformer, wall, no fence: [graph start]
   MLP, wall: [graph start]
   Kernel density, barrier: [graph start]
