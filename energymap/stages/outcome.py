@@ -11,6 +11,7 @@ from energymap.autoencoder.fitted import FittedAutoencoder
 from energymap.context import Context
 from energymap.data.dataset import Dataset
 from energymap.stages.fitted import FittedMap
+from energymap.stages.paths import distances_from
 from energymap.stages.refine import Refinement
 
 if TYPE_CHECKING:  # a fit that draws nothing must not wait for matplotlib
@@ -31,6 +32,16 @@ class Outcome:
     @property
     def models(self) -> list[FittedMap | FittedAutoencoder]:
         return [model for model in (self.fitted, self.autoencoder) if model is not None]
+
+    def root_distances(self, context: Context) -> dict[str, np.ndarray]:
+        """The column that `dataset.root` asks for, if any."""
+        if (root := self.dataset.root) is None:
+            return {}
+        if self.fitted is None:
+            self.notes.append("dataset.root had no effect: only an energy map has distances.")
+            return {}
+        point = self.fitted.graph.points[self.fitted.node_of_row[[root]]]
+        return {"distance_from_root": distances_from(self.fitted, point, context)[0]}
 
     def findings(self, context: Context, title: str, settings: dict[str, Any]) -> "Findings":
         from energymap.report.findings import Findings
@@ -55,8 +66,10 @@ def write_outcome(
     from energymap.report.folder import write_report, write_results
 
     # The results first: a fault in a figure must not lose them.
-    write_results(folder, outcome.embedding, outcome.dataset.columns, outcome.scores)
+    measures = outcome.root_distances(context)
+    write_results(folder, outcome.embedding, measures, outcome.dataset.columns, outcome.scores)
     for model in outcome.models:
         model.save(folder / "model")
     findings = outcome.findings(context, title, config)
+    findings.measures |= measures
     write_report(folder, findings if split is None else findings.with_split(split), formats)

@@ -145,3 +145,22 @@ def test_the_closing_summary_is_a_few_scores_in_words(roll):
     assert "nan" not in summary(scores)
     others = ["midpoint_auc", "probe_auc", "finetuned_auc", "finetuned_code_rank"]
     assert all(map(meaning, others))
+
+
+def test_distances_from_the_root_are_a_column_and_the_first_colouring(
+    chromium, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    angle = np.linspace(0, 5, 150)
+    names = [f"cell {i}" for i in range(150)]
+    pd.DataFrame({"name": names, "x": np.cos(angle), "y": np.sin(angle)}).to_csv(
+        "a.csv", index=False
+    )
+    file = run("dataset=file", "dataset.path=a.csv", "dataset.root='cell 0'", "route.anchors=3")
+    distances = pd.read_csv("run/embedding.csv")["distance_from_root"]
+    assert np.corrcoef(distances, angle)[0, 1] > 0.99  # along the arc, not across it
+    with chromium(file) as page:
+        assert page.texts("#colour :checked") == ["distance_from_root"]
+        page.find("cell 149")
+        shown = float(dict(page.table("#row-sides"))["distance_from_root"])
+        assert shown == pytest.approx(distances[149], rel=1e-3)
