@@ -2,12 +2,12 @@ defaults:
   - _self_
   - dataset: spiral
   - encode: pca
-  - model: kde
-  - metric: barrier
-  - graph: knn
+  - model: knn
+  - metric: auto
+  - graph: multiscale
   - route: landmarks
   - refine: newton
-  - embed: mds
+  - embed: auto
   - evaluate: default
   - trainer: auto
   - logger: wandb

@@ -8,6 +8,15 @@ import numpy as np
 Arrays = dict[str, np.ndarray]
 
 
+# Fields of format 1 that nothing reads any more.
+_DROPPED = {
+    "Graph": ["vetoed"],
+    "NeighbourEmbedding": ["bending"],
+    "Routing": ["costs"],
+    "StressLayout": ["fixed", "steps"],
+}
+
+
 def _from_format_1(tree: Any, arrays: Arrays) -> Any:
     """Format 1 named the package's records by module."""
     if isinstance(tree, list):
@@ -17,6 +26,10 @@ def _from_format_1(tree: Any, arrays: Arrays) -> Any:
     tree = {key: _from_format_1(item, arrays) for key, item in tree.items()}
     if tree.keys() == {"record", "fields"} and str(tree["record"]).startswith("energymap."):
         tree["record"] = tree["record"].rpartition(":")[2]
+        for name in _DROPPED.get(tree["record"], []):
+            tree["fields"].pop(name)
+        if tree["fields"].get("measure") == "surface":
+            tree["fields"]["measure"] = "euclidean"
     return tree
 
 

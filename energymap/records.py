@@ -38,17 +38,21 @@ class Record:
     text-keyed dicts of these.
     """
 
+    def __reduce__(self) -> tuple[type, tuple]:
+        # Only the fields: a copy's process may lack the device of a cached tensor.
+        return type(self), tuple(getattr(self, f.name) for f in fields(self) if f.init)
+
 
 def fingerprint(value: Any) -> str:
     """A hash of the value's content, equal across processes and machines."""
     arrays: dict[str, np.ndarray] = {}
-    return _digest(json.dumps(_pack(value, arrays)), arrays)
+    return digest(json.dumps(pack(value, arrays)), arrays)
 
 
 def write(value: Any, path: Path) -> None:
     arrays: dict[str, np.ndarray] = {}
-    tree = json.dumps(_pack(value, arrays))
-    header = {"format": str(FORMAT), "tree": tree, "digest": _digest(tree, arrays)}
+    tree = json.dumps(pack(value, arrays))
+    header = {"format": str(FORMAT), "tree": tree, "digest": digest(tree, arrays)}
     with replacing(path) as partial:
         partial.write_bytes(save(arrays, header))
 
@@ -65,7 +69,7 @@ def read(path: Path) -> Any:
             f"{path} has format {header.get('format')}, and this energymap reads formats "
             f"1 to {FORMAT}. If a newer release wrote it, upgrade."
         )
-    if _digest(header.get("tree", ""), arrays) != header.get("digest"):
+    if digest(header.get("tree", ""), arrays) != header.get("digest"):
         raise InputError(f"{path} is damaged: its content does not match its checksum")
     tree = json.loads(header["tree"])
     for version in range(int(header["format"]), FORMAT):
@@ -104,15 +108,15 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-def _digest(tree: str, arrays: dict[str, np.ndarray]) -> str:
-    digest = hashlib.sha256(tree.encode())
+def digest(tree: str, arrays: dict[str, np.ndarray]) -> str:
+    hashed = hashlib.sha256(tree.encode())
     for name, array in sorted(arrays.items()):
-        digest.update(f"{name}{array.dtype}{array.shape}".encode())
-        digest.update(array.reshape(-1).view(np.uint8).data)
-    return digest.hexdigest()
+        hashed.update(f"{name}{array.dtype}{array.shape}".encode())
+        hashed.update(array.reshape(-1).view(np.uint8).data)
+    return hashed.hexdigest()
 
 
-def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
+def pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if isinstance(value, np.generic):
         return value.item()
     if value is None or isinstance(value, bool | int | float | str):
@@ -126,15 +130,15 @@ def _pack(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     if issparse(value):
         matrix = csr_array(value)
         parts = matrix.data, matrix.indices, matrix.indptr
-        return {"sparse": [_pack(part, arrays) for part in parts], "shape": matrix.shape}
+        return {"sparse": [pack(part, arrays) for part in parts], "shape": matrix.shape}
     if isinstance(value, Record):
         kind = stored_name(type(value))
-        content = {f.name: _pack(getattr(value, f.name), arrays) for f in fields(value) if f.init}
+        content = {f.name: pack(getattr(value, f.name), arrays) for f in fields(value) if f.init}
         return {"record": kind, "fields": content}
     if isinstance(value, dict):
-        return {"dict": {key: _pack(item, arrays) for key, item in value.items()}}
+        return {"dict": {key: pack(item, arrays) for key, item in value.items()}}
     if isinstance(value, list | tuple):
-        items = [_pack(item, arrays) for item in value]
+        items = [pack(item, arrays) for item in value]
         return {"list" if isinstance(value, list) else "tuple": items}
     raise InputError(
         f"a record cannot hold a {type(value).__name__}: keep numbers, text, arrays or records "
@@ -171,3 +175,6 @@ def _homes() -> dict[str, list[str]]:
         for name in re.findall(r"(?m)^class (\w+)\(", path.read_text(encoding="utf-8")):
             homes.setdefault(name, []).append(module)
     return homes
+
+
+_pack, _digest = pack, digest

@@ -5,7 +5,9 @@ defaults:
   - override /encode: sd_vae
   - override /model: eqm_transformer
   - override /metric: wall
+  - override /graph: knn
   - override /refine: coarse
+  - override /embed: mds
 
 graph:
   n_neighbors: 80  # the energy prices the long edges that cut corners

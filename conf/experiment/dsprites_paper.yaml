@@ -5,6 +5,8 @@ defaults:
   - override /encode: sd_vae
   - override /model: eqm_paper
   - override /metric: wall
+  - override /graph: knn
+  - override /embed: mds
   - override /logger: none  # logger=wandb adds the curves
 
 encode:

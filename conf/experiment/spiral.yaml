@@ -4,6 +4,8 @@ defaults:
   - override /dataset: spiral
   - override /model: mixture
   - override /metric: density
+  - override /graph: knn
+  - override /embed: mds
 
 embed:
   n_components: 1

@@ -6,6 +6,7 @@ landmark is its row of V L^(1/2).
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -52,11 +53,13 @@ def triangulate(between: np.ndarray, n_components: int) -> Triangulation:
 class Layout(Record):
     """The coordinates of the points fitted, and the rule that places others."""
 
+    method: ClassVar[str] = "mds"
+
     coordinates: np.ndarray  # (n, n_components)
     triangulation: Triangulation
 
     def place(self, distances: np.ndarray, near: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """From distances (m, q) to the landmarks, and edges (q, k) to fitted points."""
+        """From distances (m, q) to the landmarks, and affine `weights` of the points `near`."""
         return self.triangulation.place(distances)
 
 

@@ -1,92 +1,129 @@
-"""A neighbour embedding for clustered data: openTSNE on the Riemannian graph, from the MDS map."""
+"""A neighbour layout for clustered data, held in place by the geodesic distances.
 
+From the MDS map, Adam descends a loss of three terms for each point z_i:
+
+    sum_j w_ij log(1 + |z_i - z_j|^2)          over its neighbours j in the graph,
+    repulsion mean_k 1 / (1 + |z_i - z_k|^2)   over a few other points, drawn afresh each step,
+    stress mean_l (|z_i - z_l| - d_il)^2       over some landmarks l, at geodesic distances d.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from math import prod
+from itertools import pairwise
+from typing import Any, ClassVar
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, map_coordinates
-from scipy.sparse import csr_array, csr_matrix
-from threadpoolctl import threadpool_info
+import torch
+from scipy.sparse import csr_array
 
 from energymap.embedding.mds import ClassicalMds, Layout
-from energymap.embedding.stress import Stress
-from energymap.errors import InputError, require_count
+from energymap.errors import require_count, require_positive
+from energymap.neighbours.sampling import sample
 
-_FFT_FROM = 10_000  # points; below, the Barnes-Hut tree is faster
-_ROUND = 5  # steps between pulls towards the MDS map
-_GRID = 48
+P: Any = dict(  # noqa: C408
+    k=10,
+    decay=1e9,
+    others=12,
+    nl=32,
+    size=10.0,
+    lr=1.0,
+    early=0.25,
+    exag=4.0,
+    b1=0.9,
+    b2=0.99,
+    end=0.05,
+    es=1.0,
+    mut=1.0,
+    rn=0.0,
+)
+_MEDIAN_STEPS = 12
+_ROWS_A_THREAD = 5000  # at least, or starting it costs more than it saves
 
 
 @dataclass(eq=False)
 class NeighbourLayout(Layout):
+    method: ClassVar[str] = "neighbour"
+
     def place(self, distances: np.ndarray, near: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """The median of the nearest few, which stays in a cluster where a mean falls between."""
-        nearest = np.argsort(weights, axis=1, kind="stable")[:, :5]
-        return np.median(self.coordinates[np.take_along_axis(near, nearest, axis=1)], axis=1)
+        """The weighted geometric median, which stays in a cluster where a mean falls between."""
+        around, weights = self.coordinates[near], weights.clip(min=0)
+        pull = weights
+        for _ in range(_MEDIAN_STEPS):  # Weiszfeld's iteration
+            placed = np.einsum("qk,qkd->qd", pull / pull.sum(axis=1, keepdims=True), around)
+            pull = weights / (np.linalg.norm(around - placed[:, None], axis=2) + 1e-3)
+        return placed
 
 
 @dataclass(eq=False)
 class NeighbourEmbedding(ClassicalMds):
-    steps: int = 120
-    bending: int = 20  # steps towards the MDS map; 0 leaves the round, parted clusters of t-SNE
+    steps: int = 250
+    repulsion: float = 30.0  # more keeps neighbours better, and less parts clusters further
+    stress: float = 0.002  # more keeps the arrangement better, and 0 leaves it free
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_count("embed.steps", self.steps, 6 * _ROUND)
-        require_count("embed.bending", self.bending, 0)
-        if self.n_components > 3:
-            raise InputError(f"embed=neighbour draws at most 3 components, not {self.n_components}")
+        require_count("embed.steps", self.steps)
+        require_positive("embed.repulsion", self.repulsion)
 
     def fit(
         self, distances: np.ndarray, landmarks: np.ndarray, edges: csr_array, seed: int
     ) -> Layout:
-        from openTSNE import TSNEEmbedding
-        from openTSNE.affinity import PrecomputedAffinities
+        from energymap.embedding.forces import gradient  # Numba is slow to import
 
-        start = Stress(self.n_components).fit(distances, landmarks, edges, seed)
-        guide = _standard(start.coordinates)
-        large = len(guide) >= _FFT_FROM and self.n_components <= 2
-        moving = TSNEEmbedding(
-            guide.copy(),
-            PrecomputedAffinities(_affinities(edges)),
-            negative_gradient_method="fft" if large else "bh",
-            n_jobs=min(pool["num_threads"] for pool in threadpool_info()),
-            random_state=seed,
-        )
-        # Strong attraction first lets points cross the map to their cluster.
-        moving.optimize(self.steps // 6, exaggeration=3, inplace=True)
-        for left in range((self.steps - self.steps // 6) // _ROUND, 0, -1):
-            if left > 3:  # keeps each cluster near where its distances put it
-                now = np.asarray(moving)
-                now += 0.2 * (guide * now.std() - now)
-            moving.optimize(_ROUND, inplace=True)
-        coordinates = _standard(np.array(moving))
-        for _ in range(self.bending):
-            coordinates += 0.1 * _smoothed(guide - coordinates, coordinates)
-        return NeighbourLayout(coordinates, start.triangulation)
+        start = super().fit(distances, landmarks, edges, seed)
+        rng, n = np.random.default_rng(seed), distances.shape[1]
+        order = rng.permutation(n)  # so that a shifted range of points is a random draw
+        place = np.argsort(order)
+        held = sample(np.arange(len(landmarks)), P["nl"], seed)
+        unit = distances[held][:, landmarks].mean() / P["size"]
+        wanted = np.ascontiguousarray(distances[held][:, order] / unit, np.float32)
+        links = _affinities(edges, place)
+        z = np.ascontiguousarray(start.coordinates[order].T / unit, np.float32)
+        z += rng.normal(0, 1e-3, z.shape)  # points that MDS put together must be able to part
+        slope, mean, square = np.zeros((3, *z.shape), np.float32)
+        threads = min(torch.get_num_threads(), n // _ROWS_A_THREAD + 1)
+        parts = list(pairwise(np.linspace(0, n, threads + 1).astype(int)))
+        with ThreadPoolExecutor(threads) as pool:
+            for step in range(self.steps):
+                done = step / self.steps
+                early = done < P["early"]
+                shifts = rng.integers(1, n, P["others"])
+                terms = (
+                    np.tile(z, 2),
+                    *(links.indptr, links.indices, links.data),
+                    shifts,
+                    np.float32(
+                        self.repulsion
+                        * (n / 2000) ** P["rn"]
+                        / len(shifts)
+                        / (P["exag"] if early else 1)
+                    ),
+                    np.ascontiguousarray(z[:, place[landmarks[held]]]),
+                    wanted,
+                    np.float32(self.stress / len(held) * (P["es"] if early else 1)),
+                )
+                list(pool.map(lambda part, terms=terms: gradient(slope, *part, *terms), parts))
+                mean += (1 - P["b1"]) * (slope - mean)
+                square += (1 - P["b2"]) * (slope**2 - square)
+                rate = (
+                    P["lr"]
+                    * max(1 - done, P["end"])
+                    * (1 - P["b2"] ** (step + 1)) ** 0.5
+                    / (1 - P["b1"] ** (step + 1))
+                )
+                z -= rate * mean / (np.sqrt(square) + 1e-12)
+        coordinates = z.T[place].astype(np.float64)
+        return NeighbourLayout(coordinates - coordinates.mean(axis=0), start.triangulation)
 
 
-def _standard(coordinates: np.ndarray) -> np.ndarray:
-    centred = coordinates - coordinates.mean(axis=0)
-    return np.ascontiguousarray(centred / centred.std())
-
-
-def _smoothed(moves: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """The mean of `moves` around each place. So smooth a field keeps neighbours together."""
-    shape = (_GRID,) * places.shape[1]
-    at = (places - places.min(axis=0)).T * ((_GRID - 1) / np.ptp(places, axis=0).max())
-    cell = np.ravel_multi_index(tuple(at.round().astype(int)), shape)
-    total, *sums = (
-        gaussian_filter(np.bincount(cell, weights, prod(shape)).reshape(shape), _GRID / 20)
-        for weights in (np.ones(len(cell)), *moves.T)
-    )
-    return np.stack([map_coordinates(part / (total + 1e-9), at, order=1) for part in sums], axis=1)
-
-
-def _affinities(edges: csr_array) -> csr_matrix:
-    """Each point's edges by rank of length, so that dense and sparse regions weigh the same."""
-    owner = np.repeat(np.arange(edges.shape[0]), np.diff(edges.indptr))
-    rank = np.empty(len(owner))
-    rank[np.lexsort((edges.data, owner))] = np.arange(len(owner)) - edges.indptr[owner]
-    one_way = csr_matrix((np.exp(-rank / 6), edges.indices, edges.indptr), shape=edges.shape)
+def _affinities(edges: csr_array, place: np.ndarray) -> csr_array:
+    """Each point's nearest edges weighted by rank, so that dense and sparse regions weigh alike."""
+    owner = np.repeat(np.arange(len(place)), np.diff(edges.indptr))
+    by_length = np.argsort(owner + edges.data / (2 * edges.data.max()))
+    rank = np.arange(len(owner)) - edges.indptr[owner]
+    kept = rank < P["k"]
+    weights = np.exp(-np.arange(P["k"]) / P["decay"])
+    weights = (weights / weights.sum())[rank[kept]].astype(np.float32)
+    ends = place[owner[kept]], place[edges.indices[by_length[kept]]]
+    one_way = csr_array((weights, tuple(x.astype(np.int32) for x in ends)), edges.shape)
     return one_way + one_way.T

@@ -1,6 +1,7 @@
 """Stress minimisation: fits the distances themselves, where classical MDS fits their squares."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -8,25 +9,15 @@ from scipy.spatial.distance import cdist
 
 from energymap.embedding.mds import ClassicalMds, Layout
 from energymap.errors import require_count
+from energymap.graph.interpolation import interpolate
 
 
 @dataclass(eq=False)
 class StressLayout(Layout):
-    fixed: np.ndarray  # (m, n_components): the landmarks' coordinates
-    steps: int
+    method: ClassVar[str] = "stress"
 
     def place(self, distances: np.ndarray, near: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Each point minimises its own stress against the landmarks, by majorisation."""
-        points = self.triangulation.place(distances)
-        for rows in np.array_split(np.arange(len(points)), distances.size // 2**16 + 1):
-            wanted, block = distances[:, rows].T.copy(), points[rows]
-            for _ in range(self.steps):
-                apart = cdist(block, self.fixed)
-                pull = np.divide(wanted, apart, out=apart, where=apart > 0)
-                block = pull.sum(axis=1, keepdims=True) * block - pull @ self.fixed
-                block = self.fixed.mean(axis=0) + block / len(self.fixed)
-            points[rows] = block
-        return points
+        return interpolate(self.coordinates, near, weights)
 
 
 @dataclass(eq=False)
@@ -51,6 +42,14 @@ class Stress(ClassicalMds):
             max_iter=2 * self.steps,
             eps=0.0,
         )[0]
-        layout = StressLayout(start.coordinates, start.triangulation, fixed, self.steps)
-        layout.coordinates = layout.place(distances, np.empty(0), np.empty(0))
-        return layout
+        points = start.coordinates.copy()
+        # Each point minimises its own stress against the landmarks, by majorisation.
+        for rows in np.array_split(np.arange(len(points)), distances.size // 2**16 + 1):
+            wanted, block = distances[:, rows].T.copy(), points[rows]
+            for _ in range(self.steps):
+                apart = cdist(block, fixed)
+                pull = np.divide(wanted, apart, out=apart, where=apart > 0)
+                block = pull.sum(axis=1, keepdims=True) * block - pull @ fixed
+                block = fixed.mean(axis=0) + block / len(fixed)
+            points[rows] = block
+        return StressLayout(points, start.triangulation)

@@ -15,6 +15,7 @@ from energymap.neighbours.sampling import (
     far_out,
     radii,
     sample,
+    spread_out,
 )
 from energymap.neighbours.search import Index
 from energymap.records import Record
@@ -42,7 +43,10 @@ class KernelDensity(Record):
 
     def fit(self, cloud: Cloud, seed: int, context: Context) -> KernelSum:
         points = sample(cloud.points, _POINTS_PER_CENTRE * self.centres, seed)
-        centres, counts = cell_means(points, self.centres, seed)
+        centres, counts = points, np.ones(len(points))
+        if len(points) > self.centres:  # evenly spread cells are equally small, so none blurs a gap
+            pool = sample(points, 4 * self.centres, seed)
+            centres, counts = cell_means(points, pool[spread_out(pool, self.centres)])
         log_weights = np.log(counts / len(points))
         if self.bandwidth is not None:
             return KernelSum(centres, log_weights, self.bandwidth)

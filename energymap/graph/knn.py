@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from energymap.context import Context
 from energymap.energies.calls import values
 from energymap.errors import InputError, require_choice, require_count
+from energymap.graph.net import Net, Straight
 from energymap.metrics.length import Metric, segment_lengths
 from energymap.neighbours.search import BACKENDS, Index, spans
 from energymap.records import Record
@@ -26,8 +27,9 @@ class Graph(Record):
     weights: np.ndarray  # (E,) Riemannian lengths
     spans: np.ndarray  # (E,) Euclidean lengths
     pieces: int  # how many parts the neighbour edges formed before they were bridged
-    vetoed: int = 0  # how many edges were removed as shortcuts
     scales: np.ndarray | None = None  # (n,): the unit in which routes count length at each point
+    unfolding: Net | Straight | None = None  # gives the map's distances, in place of the routes
+    distortion: float | None = None  # of the unfolding's trial map
 
     def matrix(self, lengths: np.ndarray | None = None) -> csr_array:
         """`lengths` (E,) by pair of nodes, in both directions. By default, what routes minimise."""
@@ -64,17 +66,36 @@ class KnnGraph(Record):
         return Index(points, self.search, context.device)
 
     def build(self, points: np.ndarray, metric: Metric, context: Context) -> Graph:
+        return self.weigh(points, self.neighbour_edges(points, context), metric, context)
+
+    def for_map(
+        self,
+        points: np.ndarray,
+        metric: Metric,
+        context: Context,
+        n_components: int | None,
+        seed: int,
+    ) -> Graph:
+        """The graph for a map of Euclidean lengths in `n_components` columns, or None: any map."""
+        return self.build(points, metric, context)
+
+    def neighbour_edges(self, points: np.ndarray, context: Context) -> np.ndarray:
         n = len(points)
         near = self.index(points, context).search(points, self.count(n) + 1)
-        edges = _once(np.arange(n).repeat(near.shape[1]), near.ravel(), n)
-        pieces, piece = find_pieces(edges, n)
+        return undirected(np.arange(n).repeat(near.shape[1]), near.ravel(), n)
+
+    def weigh(
+        self, points: np.ndarray, edges: np.ndarray, metric: Metric, context: Context
+    ) -> Graph:
+        """The graph of these edges, and of the bridges between their pieces."""
+        pieces, piece = find_pieces(edges, len(points))
         while piece.any():
             edges = np.concatenate([edges, self._bridges(points, piece, context)])
-            piece = find_pieces(edges, n)[1]
-        blocks = np.array_split(edges, len(edges) * points.shape[1] // 2**20 + 1)
-        plain = np.concatenate([spans(points, points[b[:, 0]], b[:, 1:])[:, 0] for b in blocks])
-        weights = edge_lengths(points, edges, metric, context)
-        return Graph(points, edges, weights, plain.astype(np.float64), pieces)
+            piece = find_pieces(edges, len(points))[1]
+        plain = edge_spans(points, edges)
+        priced = getattr(metric, "prices_edges", True)
+        weights = edge_lengths(points, edges, metric, context) if priced else plain
+        return Graph(points, edges, weights, plain, pieces)
 
     def _bridges(self, points: np.ndarray, piece: np.ndarray, context: Context) -> np.ndarray:
         """The shortest edge out of every piece but the largest: a round of Boruvka's tree."""
@@ -92,7 +113,14 @@ class KnnGraph(Record):
                     gap[here[closer]], other[here[closer]] = span[closer], found[closer, 0]
         by_gap = np.flatnonzero(leaving)[np.argsort(gap[leaving], kind="stable")]
         best = by_gap[np.unique(piece[by_gap], return_index=True)[1]]
-        return _once(best, other[best], len(points))
+        return undirected(best, other[best], len(points))
+
+
+def edge_spans(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Euclidean lengths (E,) of the edges (E, 2) between rows of `points`."""
+    blocks = np.array_split(edges, len(edges) * points.shape[1] // 2**17 + 1)
+    steps = (points[block[:, 0]] - points[block[:, 1]] for block in blocks)
+    return np.sqrt(np.concatenate([np.einsum("ij,ij->i", x, x, dtype=float) for x in steps]))
 
 
 def edge_lengths(
@@ -124,7 +152,8 @@ def require_sound(cost: torch.Tensor) -> None:
         )
 
 
-def _once(a: np.ndarray, b: np.ndarray, n: int) -> np.ndarray:
+def undirected(a: np.ndarray, b: np.ndarray, n: int) -> np.ndarray:
+    """The distinct edges (E, 2) among the pairs (a, b) of n nodes, lower node first."""
     codes = np.sort((np.minimum(a, b) * n + np.maximum(a, b))[a != b])
     return np.stack(np.divmod(codes[np.diff(codes, prepend=-1) > 0], n), axis=1)
 

@@ -5,15 +5,14 @@ landmarks, the anchors, are then refined. Refinement shortens a route by a ratio
 slowly with its ends, so every other distance takes the ratio of the anchors near its ends.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from energymap.embedding.surface import unflatness
 from energymap.errors import InputError, require_choice, require_count
 from energymap.graph.knn import Graph
-from energymap.graph.routes import Routes, find_routes, route_tables
-from energymap.neighbours.sampling import far_out, farthest, sample
+from energymap.graph.routes import Routes, distances_from, find_routes
+from energymap.neighbours.sampling import far_out, farthest_points, sample
 from energymap.records import Record
 
 _DEFAULT_CELLS = 1_000_000
@@ -26,10 +25,16 @@ MAX_ANCHORS = 1_000
 @dataclass(eq=False)
 class Routing(Record):
     landmarks: np.ndarray  # (m,) rows of the graph's points
-    costs: np.ndarray  # (m, n) Riemannian lengths of the routes
-    distances: np.ndarray  # (m, n) their lengths as the map measures them
+    distances: np.ndarray  # (m, n) from them to every point
     anchors: np.ndarray  # (a,) rows of `landmarks`
-    routes: Routes  # between anchors, in the order of np.triu_indices(a, 1)
+    routes: Routes  # between anchors; none until they are needed
+
+    def with_routes(self, graph: Graph) -> "Routing":
+        """The routes come in the order of np.triu_indices(a, 1)."""
+        if len(self.routes.nodes):
+            return self
+        pairs = np.stack(np.triu_indices(len(self.anchors), 1))
+        return replace(self, routes=find_routes(graph, *self.landmarks[self.anchors][pairs]))
 
 
 @dataclass(eq=False)
@@ -38,6 +43,8 @@ class Landmarks(Record):
     landmarks: int | None = None
     anchors: int = 24  # the routes between all pairs of these are refined
     start: str = "graph"  # or straight: refinement starts from straight lines
+    # Whether the refined paths correct the map's distances. None: if those are Riemannian.
+    correct: bool | None = None
 
     def __post_init__(self) -> None:
         if self.landmarks is not None:
@@ -64,14 +71,15 @@ class Landmarks(Record):
 
     def route(self, graph: Graph, measure: str, seed: int) -> Routing:
         n = len(graph.points)
-        fit = np.arange(n)
-        if measure == "surface":  # as a landmark, one far outlier would take an axis for itself
-            fit = fit[~far_out(graph.spacing())]
-        landmarks = sample(fit, self.count(n), seed)
-        costs, distances = route_tables(graph, landmarks, measure != "riemannian")
-        anchors = _spread(distances[:, landmarks], self.anchors, seed)
-        starts, ends = landmarks[anchors][np.stack(np.triu_indices(len(anchors), 1))]
-        return Routing(landmarks, costs, distances, anchors, find_routes(graph, starts, ends))
+        usable = np.arange(n)
+        if measure != "riemannian":  # as a landmark, one far outlier would take an axis for itself
+            usable = usable[~far_out(graph.spacing())]
+        landmarks = sample(usable, self.count(n), seed)
+        distances = distances_from(graph, landmarks, measure != "riemannian")
+        between = distances[:, landmarks]
+        first = int(np.random.default_rng(seed).integers(len(between)))
+        anchors = farthest_points(lambda i: between[i], self.anchors, first)
+        return Routing(landmarks, distances, anchors, Routes(np.empty((0, 2), int), np.empty(0)))
 
 
 @dataclass(eq=False)
@@ -93,17 +101,6 @@ class Correction(Record):
         np.fill_diagonal(ratios, (_nearness(between) * ratios).sum(axis=0))
         return cls(routing.anchors, _nearness(from_anchors).T @ ratios)
 
-    @classmethod
-    def flattest(cls, routing: Routing, shrinkage: np.ndarray) -> "Correction | None":
-        """All of the correction, a part or none: whichever leaves the distances flattest.
-
-        A path can be no better than its energy, and a rough or blurred one misleads it.
-        """
-        some = sample(np.arange(len(routing.landmarks)), 150, 0)
-        before = routing.distances[:, routing.landmarks[some]]
-        options = [*(cls.fit(routing, shrinkage**power) for power in (1, 0.5, 0.25)), None]
-        return min(options, key=lambda option: unflatness(corrected(before, option)[some]))
-
     def apply(self, distances: np.ndarray) -> np.ndarray:
         """Correct graph distances (m, n), each column by itself."""
         return distances * (self.ratios @ _nearness(distances[self.anchors]))
@@ -118,13 +115,3 @@ def _nearness(distances: np.ndarray) -> np.ndarray:
     with np.errstate(invalid="ignore"):
         weights = np.nan_to_num(distances.min(axis=0) / distances, nan=1) ** 4
     return weights / weights.sum(axis=0)
-
-
-def _spread(between: np.ndarray, count: int, seed: int) -> np.ndarray:
-    """Farthest-point sampling among the landmarks."""
-    chosen = [int(np.random.default_rng(seed).integers(len(between)))]
-    gap = between[chosen[0]].copy()
-    while len(chosen) < min(count, len(between)):
-        chosen.append(farthest(gap))
-        np.minimum(gap, between[chosen[-1]], out=gap)
-    return np.array(chosen)

@@ -1,48 +1,40 @@
-"""Joins new points to a finished graph, each by itself."""
+"""New points among the points of a finished graph, each by itself."""
 
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
-from scipy.sparse import coo_array
+from scipy.sparse import coo_array, csr_array
 
 from energymap.context import Context
+from energymap.graph.interpolation import affine_weights
 from energymap.graph.knn import Graph, KnnGraph, edge_lengths
 from energymap.graph.routes import walk
 from energymap.metrics.length import Metric
-from energymap.neighbours.search import spans
+from energymap.neighbours.search import Index
 
 
-class Joins(NamedTuple):
-    """Edges (q, k) from new points, nearest first, in the graph's own units of length."""
+class Surroundings:
+    """Finds the nodes around new points."""
 
-    near: np.ndarray
-    weights: np.ndarray  # Riemannian; infinite for an edge that would be a shortcut
-    spans: np.ndarray  # Euclidean
-
-
-class Joiner:
-    def __init__(self, graph: Graph, linking: KnnGraph, metric: Metric) -> None:
-        self.graph, self.metric, self.k = graph, metric, linking.count(len(graph.points))
-        self.index = linking.index(graph.points, Context())
+    def __init__(self, graph: Graph, linking: KnnGraph) -> None:
+        self.graph, self.k = graph, linking.count(len(graph.points))
+        self.index: Index = linking.index(graph.points, Context())
         self.matrix = graph.matrix()
 
-    def join(self, points: np.ndarray, context: Context) -> Joins:
+    def nodes(self, points: np.ndarray) -> np.ndarray:
+        """(q, k + 1), nearest first.
+
+        A node that is not linked to the nearest may lie across a fold. The nearest takes its place.
+        """
         near = self.index.search(points, self.k + 1)
-        owner = np.arange(len(points)).repeat(near.shape[1])
-        used, local = np.unique(near.ravel(), return_inverse=True)
-        ends = np.concatenate([points.astype(self.graph.points.dtype), self.graph.points[used]])
-        edges = np.stack([owner, len(points) + local], axis=1)
-        weights = edge_lengths(ends, edges, self.metric, context).reshape(near.shape)
-        if self.graph.vetoed:
-            # A point in a gap sides with its nearest node, or it would undo the veto.
-            linked = self.matrix[near[owner, 0], near.ravel()].reshape(near.shape) > 0
-            weights[:, 1:][~linked[:, 1:]] = np.inf
-        scales = self.graph.scales
-        unit = 1 if scales is None else np.sqrt(scales[near] * scales[near[:, :1]])
-        return Joins(near, weights / unit, spans(self.graph.points, points, near) / unit)
+        linked = self._links[near[:, 0].repeat(near.shape[1]), near.ravel()]
+        return np.where(linked.reshape(near.shape), near, near[:, :1])
+
+    def weights(self, points: np.ndarray, near: np.ndarray) -> np.ndarray:
+        return affine_weights(points, self.graph.points, near)
 
     def routes(
-        self, starts: np.ndarray, ends: np.ndarray, context: Context
+        self, starts: np.ndarray, ends: np.ndarray, metric: Metric, context: Context
     ) -> tuple[np.ndarray, np.ndarray]:
         """Points, and the rows (pairs, H) of them that lead from each start to its end.
 
@@ -50,11 +42,20 @@ class Joiner:
         """
         n, pairs = len(self.graph.points), len(starts)
         points = np.concatenate([self.graph.points, starts, ends], dtype=self.graph.points.dtype)
-        near, weights, _ = self.join(points[n:], context)
-        new = np.stack([n + np.arange(2 * pairs).repeat(near.shape[1]), near.ravel()])
-        new[:, near.size // 2 :] = new[::-1, near.size // 2 :].copy()
+        near = self.nodes(points[n:])
+        new = np.stack([n + np.arange(2 * pairs).repeat(near.shape[1]), near.ravel()], axis=1)
+        new = np.unique(new, axis=0)
+        used, local = np.unique(new, return_inverse=True)
+        weights = edge_lengths(points[used], local.reshape(new.shape), metric, context)
+        if self.graph.scales is not None:
+            weights /= self.graph.scales[new[:, 1]]
+        new = np.where(new[:, :1] < n + pairs, new, new[:, ::-1])
         old = self.matrix.tocoo()
-        edges = np.concatenate([np.stack([old.row, old.col]), new], axis=1).astype(np.int32)
-        lengths = np.concatenate([old.data, weights.ravel()])
+        edges = np.concatenate([np.stack([old.row, old.col]), new.T], axis=1).astype(np.int32)
+        lengths = np.concatenate([old.data, weights])
         matrix = coo_array((lengths, tuple(edges)), shape=(len(points),) * 2).tocsr()
         return points, walk(matrix, n + np.arange(pairs), n + pairs + np.arange(pairs))
+
+    @cached_property
+    def _links(self) -> csr_array:
+        return self.graph.matrix(np.ones(len(self.graph.edges), dtype=bool))

@@ -48,22 +48,27 @@ def walk(matrix: csr_array, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     return nodes
 
 
-def route_tables(graph: Graph, sources: np.ndarray, plain: bool) -> tuple[np.ndarray, np.ndarray]:
-    """From each source to every node: the shortest route's Riemannian length, and its distance.
-
-    The distance is that same route's Euclidean length if `plain`. Both are (sources, n).
-    """
+def route_distances(graph: Graph, sources: np.ndarray, plain: bool) -> np.ndarray:
+    """(sources, n): the cheapest routes' Riemannian lengths, or their Euclidean ones if `plain`."""
     matrix, n = graph.matrix(), len(graph.points)
-    costs = np.empty((len(sources), n))
-    distances = np.empty_like(costs) if plain else costs
-    measures = graph.matrix(graph.scaled(graph.spans)) if plain else None
+    if not plain or np.array_equal(graph.weights, graph.spans):
+        return dijkstra(matrix, indices=sources)
+    distances, measures = np.empty((len(sources), n)), graph.matrix(graph.scaled(graph.spans))
     for rows in _blocks(np.arange(len(sources)), n):
-        costs[rows], parent = dijkstra(matrix, indices=sources[rows], return_predecessors=True)
-        if measures is not None:
-            parent[np.arange(len(rows)), sources[rows]] = sources[rows]
-            steps = measures[np.tile(np.arange(n), len(rows)), parent.ravel()].reshape(-1, n)
-            distances[rows] = list(map(_sum_to_root, steps, parent.astype(np.intp)))
-    return costs, distances
+        parent = dijkstra(matrix, indices=sources[rows], return_predecessors=True)[1]
+        parent[np.arange(len(rows)), sources[rows]] = sources[rows]
+        steps = measures[np.tile(np.arange(n), len(rows)), parent.ravel()].reshape(-1, n)
+        distances[rows] = list(map(_sum_to_root, steps, parent.astype(np.intp)))
+    return distances
+
+
+def distances_from(graph: Graph, sources: np.ndarray, plain: bool) -> np.ndarray:
+    """(sources, n): the distances that a map of this graph keeps."""
+    if graph.unfolding is None:
+        return route_distances(graph, sources, plain)
+    distances = graph.unfolding.between(graph.points[sources], graph.points)
+    distances[np.arange(len(sources)), sources] = 0  # but for rounding
+    return distances
 
 
 def _sum_to_root(steps: np.ndarray, parent: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The default metric: flat on the data, and steep off it.
+"""The metric for a given energy: flat on the data, and steep off it.
 
 An energy's level drifts along the data, with its density or with a network's whims, and a
 metric that followed the drift would bend the map. So the barrier looks only at the excess
@@ -9,7 +9,7 @@ and sqrt(g) = 1 + exp(steepness (u - foot)), up to a ceiling.
 """
 
 from dataclasses import dataclass
-from math import exp, log
+from math import log
 
 import numpy as np
 import torch
@@ -29,7 +29,6 @@ _TREND_SHARE = 0.05  # of the data, that the level at a point is averaged over
 _CEILING = 1e4  # on sqrt(g), approached smoothly
 _DENSITY_SPREAD = 0.25  # -log p has a unit of its own: the noise of a density from 16 points
 _NEAR = 5
-_STRICT_FOOT = 0.4  # where the barrier begins for the veto of shortcuts
 _GAP_IN_SPREADS = 150  # on a regular grid the data has no spread, so the gap to midpoints gives one
 
 
@@ -64,14 +63,10 @@ class BarrierMetric(EnergyMetric):
     def excess(self, points: Tensor) -> Tensor:
         return (self.energy(points) - self.trend(points) - self.typical) / self.spread
 
-    @property
-    def strictness(self) -> float:
-        return exp(self.steepness * (self.foot - _STRICT_FOOT))
-
 
 @dataclass(eq=False)
 class Barrier(Form):
-    measure: str = "surface"
+    measure: str = "euclidean"
     foot: float = 6.0  # the excess at which a step costs double, in spreads
     steepness: float = 1.3  # the log of the factor by which each further spread multiplies that
 

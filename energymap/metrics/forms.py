@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import exp, log
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 import torch
@@ -27,19 +27,13 @@ _STEEPEST = 60.0  # log g; keeps float32 finite far from the data
 class EnergyMetric(Record):
     """A calibrated metric: maps points (n, D) to g (n,)."""
 
+    # Whether the graph weighs its edges by this metric, or leaves it to the paths.
+    prices_edges: ClassVar[bool] = True
+
     energy: Function
 
     def __call__(self, points: Tensor) -> Tensor:
         raise NotImplementedError
-
-    def excess(self, points: Tensor) -> Tensor:
-        """How far off the data each point is. Higher is further; the unit is the form's own."""
-        return self(points).log()
-
-    @property
-    def strictness(self) -> float:
-        """How much harsher a metric may veto the graph's shortcuts, or 0 for no veto."""
-        return 0.0
 
 
 class MetricForm(Protocol):
@@ -55,11 +49,11 @@ class MetricForm(Protocol):
 @dataclass(eq=False)
 class Form(Record):
     # The length of a geodesic that the map keeps. With euclidean, the metric only chooses the
-    # way; surface is that with the corrections of surface.py.
+    # way.
     measure: str = "riemannian"
 
     def __post_init__(self) -> None:
-        require_choice("metric.measure", self.measure, ("riemannian", "euclidean", "surface"))
+        require_choice("metric.measure", self.measure, ("riemannian", "euclidean"))
 
 
 @dataclass(eq=False)

@@ -1,5 +1,7 @@
 """Bounded samples of a cloud of points, and the scales that they show."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.sparse import coo_array
 
@@ -24,29 +26,32 @@ def neighbour_spacing(points: np.ndarray, k: int) -> float:
     return float(np.median(radii(Index(points), points[:: len(points) // 512 + 1], k)))
 
 
-def cell_means(points: np.ndarray, count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """At most `count` centres that stand for the points, and how many points each stands for.
+def farthest_points(
+    gaps_from: Callable[[int], np.ndarray], count: int, first: int = 0
+) -> np.ndarray:
+    """Farthest-point sampling. `gaps_from(i)` rises with the distance from item i to each item."""
+    chosen, gap = [first], gaps_from(first).copy()
+    while len(chosen) < min(count, len(gap)):
+        gap[chosen[-1]] = -np.inf
+        # The first of the largest gaps, so that a tie on a grid falls the same way in any unit.
+        chosen.append(int(np.argmax(gap >= gap.max() - 1e-6 * abs(gap.max()))))
+        np.minimum(gap, gaps_from(chosen[-1]), out=gap)
+    return np.array(chosen)
 
-    Cells are seeded far from each other, so that they are equally small and none blurs a gap.
-    """
-    if len(points) <= count:
-        return points, np.ones(len(points))
-    drawn = sample(points, 4 * count, seed)
-    pool = drawn - drawn.mean(axis=0, dtype=np.float64)
+
+def spread_out(points: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` rows of the points. Every leading part of them is evenly spread."""
+    pool = points - points.mean(axis=0, dtype=np.float64)
     squares = np.square(pool).sum(axis=1)
-    gap, chosen = np.full(len(pool), np.inf), [0]
-    while len(chosen) < count:
-        np.minimum(gap, squares - 2 * pool @ pool[chosen[-1]] + squares[chosen[-1]], out=gap)
-        chosen.append(farthest(gap))
-    cell = Index(drawn[chosen]).search(points, 1)[:, 0]
+    return farthest_points(lambda i: squares - 2 * (pool @ pool[i]) + squares[i], count)
+
+
+def cell_means(points: np.ndarray, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A step of Lloyd's algorithm: the mean and count of the points nearest each seed, if any."""
+    cell = Index(seeds).search(points, 1)[:, 0]
     members = coo_array((np.ones(len(points)), (cell, np.arange(len(points))))).tocsr()
     counts = members.sum(axis=1)
     return (members @ points)[counts > 0] / counts[counts > 0, None], counts[counts > 0]
-
-
-def farthest(gaps: np.ndarray) -> int:
-    """The first of the largest gaps, where a tie on a grid falls the same way in any unit."""
-    return int(np.argmax(gaps >= gaps.max() * (1 - 1e-6)))
 
 
 def bandwidth_covering(points: np.ndarray, count: float) -> float:

@@ -1,10 +1,8 @@
 """Scores and remarks that only a geodesic map has."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from energymap.context import Context
-from energymap.evaluation.scores import stress
 from energymap.graph.landmarks import corrected
 from energymap.metrics.forms import PROBES, energies
 from energymap.neighbours.polylines import resample
@@ -14,38 +12,38 @@ from energymap.stages.refine import Refinement
 
 _PROFILE = 33  # samples along a path
 _CHANGED = 1e-3
+_DOUBTFUL = 0.04  # distortion
 
 
 def assess(fitted: FittedMap, refined: Refinement | None, context: Context) -> dict[str, float]:
     routing, embedded = fitted.routing, fitted.embedded
-    nodes = sample(np.arange(len(fitted.graph.points)), 5000, 0)
-    before = routing.distances[:, nodes]
-    after = corrected(before, embedded.correction)
-    mapped = cdist(embedded.coordinates[routing.landmarks], embedded.coordinates[nodes])
     scores = {
-        "stress": stress(after, mapped),
+        "stress": embedded.stress,
+        "distortion": fitted.graph.distortion,
+        "keeps_distances": embedded.keeps_distances,
         "negative_eigenvalue_share": embedded.layout.triangulation.negative_share,
         "graph_pieces": fitted.graph.pieces,
-        "vetoed_edges": fitted.graph.vetoed,
         "local_spacings": fitted.graph.scales is not None,
         "landmarks": len(routing.landmarks),
         "refined_pairs": 0 if refined is None else len(refined.lengths),
     }
     if refined is not None:
+        before = routing.distances[:, sample(np.arange(len(fitted.graph.points)), 5000, 0)]
+        change = np.abs(corrected(before, embedded.correction) - before)
         scores["converged_share"] = refined.converged.mean()
         scores["refined_over_route"] = np.median(refined.shrinkage)
-        scores["distances_changed_share"] = np.mean(np.abs(after - before) > _CHANGED * before)
+        scores["distances_changed_share"] = np.mean(change > _CHANGED * before)
     for kind, profile in energy_profiles(fitted, refined, context).items():
         scores[f"energy_{kind}"] = profile.mean()
     scores |= getattr(fitted.energy, "scores", {})
-    return {name: float(value) for name, value in scores.items()}
+    return {name: float(value) for name, value in scores.items() if value is not None}
 
 
 def example_paths(
     fitted: FittedMap, refined: Refinement | None, context: Context
 ) -> dict[str, np.ndarray]:
     """The same pairs of anchors joined in each way: (pairs, samples, D) by kind."""
-    nodes = fitted.routing.routes.nodes
+    nodes = fitted.routing.with_routes(fitted.graph).routes.nodes
     pairs = np.arange(len(nodes)) if refined is None else refined.shown
     some = sample(np.arange(len(pairs)), 32, 0)
     routes = fitted.graph.points[nodes[pairs[some]]]
@@ -65,19 +63,44 @@ def energy_profiles(
 
 
 def remarks(fitted: FittedMap, refined: Refinement | None) -> list[str]:
-    notes = list(getattr(fitted.energy, "warnings", []))
-    if copies := len(fitted.node_of_row) - len(fitted.graph.points):
-        notes.append(f"Rows that repeat an earlier one share its coordinates: {copies:,}.")
-    if fitted.graph.pieces > 1:
+    """How the map was made, and then the `cautions`."""
+    graph, embedded = fitted.graph, fitted.embedded
+    notes = []
+    if embedded.method == "neighbour":
         notes.append(
-            f"The neighbour graph had {fitted.graph.pieces} pieces. They were joined across "
-            "their narrowest gaps, which flattens each piece and says little of their "
-            "arrangement. For clusters, embed=neighbour draws a better map."
+            "The map lays out neighbours: read who is near whom and the rough arrangement, and "
+            "not the distances."
         )
-    if fitted.graph.scales is not None:
-        notes.append("Distances are counted in local spacings, which made them flatter.")
-    if refined is not None and fitted.embedded.correction is None:
-        notes.append("The map keeps the graph's distances: the refined ones were no flatter.")
+    elif embedded.keeps_distances:
+        unit = "" if graph.scales is None else ", counted in local spacings"
+        notes.append(f"Distances on the map can be read as distances along the data{unit}.")
+    if copies := len(fitted.node_of_row) - len(graph.points):
+        notes.append(f"Rows that repeat an earlier one share its coordinates: {copies:,}.")
+    return notes + cautions(fitted, refined)
+
+
+def cautions(fitted: FittedMap, refined: Refinement | None) -> list[str]:
+    """Why the map may mislead. Python gives these as warnings."""
+    graph, embedded = fitted.graph, fitted.embedded
+    notes = list(getattr(fitted.energy, "warnings", []))
+    by_distances = embedded.method != "neighbour"
+    if graph.pieces > 1 and graph.unfolding is None:
+        notes.append(
+            f"The neighbour graph had {graph.pieces} pieces, which were joined across their "
+            "narrowest gaps. Their arrangement on the map is only rough."
+            + " For clusters, embed=neighbour draws a better map."
+            * by_distances
+        )
+    if by_distances and not embedded.keeps_distances:
+        notes.append(
+            f"The distances do not fit the map's dimensions (stress {embedded.stress:.2f}). "
+            "Ask for more components, or for embed=neighbour."
+        )
+    if by_distances and graph.unfolding is not None and (graph.distortion or 0) > _DOUBTFUL:
+        notes.append(
+            f"The map may be torn or folded: it distorts the distances between neighbours by "
+            f"{graph.distortion:.1%} of its extent. Compare it with embed=neighbour."
+        )
     if refined is not None and refined.converged.mean() < 0.5:
         notes.append(
             f"Only {refined.converged.sum()} of {len(refined.converged)} refined paths converged."

@@ -6,18 +6,17 @@ import numpy as np
 
 from energymap.context import Context
 from energymap.data.codecs.base import Codec, Encoding
+from energymap.data.codecs.encoding import as_scored, encode_distinct, encoding_notes
 from energymap.data.codecs.identity import Identity
 from energymap.data.dataset import Dataset, Source
+from energymap.embedding.auto import AutoLayout
+from energymap.embedding.fit import stress_of
 from energymap.embedding.mds import ClassicalMds
-from energymap.embedding.surface import flattest
 from energymap.energies.base import Cloud, Energy, EnergyModel
-from energymap.errors import InputError
 from energymap.evaluation.scores import Scoring
 from energymap.graph.knn import Graph, KnnGraph
 from energymap.graph.landmarks import Correction, Landmarks, Routing, corrected
-from energymap.graph.veto import veto_shortcuts
 from energymap.metrics.forms import EnergyMetric, MetricForm
-from energymap.neighbours.distinct import distinct_rows
 from energymap.records import Record
 from energymap.stages.assess import assess, remarks
 from energymap.stages.fitted import Embedded, FittedMap
@@ -46,45 +45,59 @@ def run_experiment(source: Source, plan: Plan, run: Runner) -> Outcome:
         "evaluate",
         evaluate,
         scoring=plan.evaluate,
-        dataset=dataset,
+        dataset=as_scored(dataset, fitted.codec, fitted.graph.points, fitted.node_of_row),
         embedding=fitted.embedding,
         seed=plan.seed,
         fitted=fitted,
         refined=refined,
     )
-    notes = [*dataset.notes, *remarks(fitted, refined)]
+    notes = [*dataset.notes, *encoding_notes(dataset, fitted.codec), *remarks(fitted, refined)]
     return Outcome(dataset, fitted.embedding, scores, notes, fitted, refined)
 
 
-def fit_map(dataset: Dataset, plan: Plan, run: Runner) -> tuple[FittedMap, Refinement | None]:
-    plan.route.count(len(dataset.features))  # refuse what cannot fit before any work
+def fit_map(
+    dataset: Dataset, plan: Plan, run: Runner, paths: bool = True
+) -> tuple[FittedMap, Refinement | None]:
+    """Without `paths`, the anchors' paths are refined only if their lengths enter the map."""
+    plan.route.count(dataset.features.shape[0])  # refuse what cannot fit before any work
     seed, measure = plan.seed, plan.metric.measure
+    correct = measure == "riemannian" if plan.route.correct is None else plan.route.correct
+    paths = paths or correct
     encoded = run("encode", encode, encoding=plan.encode, dataset=dataset.unlabelled())
     points = encoded.cloud.points
     energy = run("train", train, model=plan.model, cloud=encoded.cloud, seed=seed)
     metric = run("calibrate", calibrate, form=plan.metric, energy=energy, points=points, seed=seed)
     graph = run(
-        "graph", link, linking=plan.graph, points=points, metric=metric, measure=measure, seed=seed
-    )
-    routing = run("route", route, landmarks=plan.route, graph=graph, measure=measure, seed=seed)
-    refined = run(
-        "refine",
-        refine,
-        solver=plan.refine,
+        "graph",
+        link,
+        linking=plan.graph,
+        points=points,
         metric=metric,
-        graph=graph,
-        routes=routing.routes,
-        straight=plan.route.start == "straight",
-        measure=measure,
+        n_components=None if correct or measure == "riemannian" else plan.embed.n_components,
+        seed=seed,
     )
+    routing = run(
+        "route", route, landmarks=plan.route, graph=graph, measure=measure, paths=paths, seed=seed
+    )
+    refined = None
+    if paths:
+        refined = run(
+            "refine",
+            refine,
+            solver=plan.refine,
+            metric=metric,
+            graph=graph,
+            routes=routing.routes,
+            straight=plan.route.start == "straight",
+            measure=measure,
+        )
     embedded = run(
         "embed",
         embed,
         solver=plan.embed,
         graph=graph,
         routing=routing,
-        refined=refined,
-        measure=measure,
+        shrinkage=refined.shrinkage if refined and correct else None,
         seed=seed,
     )
     fitted = FittedMap(
@@ -110,20 +123,10 @@ def load(context: Context, source: Source, seed: int) -> Dataset:
 
 
 def encode(context: Context, encoding: Encoding, dataset: Dataset) -> Encoded:
-    first, copy_of = distinct_rows(dataset.features)
-    if len(first) < 2:
-        found = "there is 1 sample" if len(copy_of) == 1 else f"all {len(copy_of)} rows are equal"
-        raise InputError(f"a map needs at least two different rows, and {found}")
-    rows = dataset.features[first]
-    codec = encoding.fit(rows, dataset.shape)
-    points = codec.encode(rows, context)
-    # Rows that differ may still encode alike.
-    kept, point_of = distinct_rows(points)
-    if len(kept) < 2:
-        raise InputError("a map needs at least two different rows, and these all encode alike")
+    codec, points, node_of_row = encode_distinct(encoding, dataset.features, dataset.shape, context)
     curve = dataset.curve if isinstance(codec, Identity) else None
-    cloud = Cloud(points[kept], codec.point_shape(dataset.shape), curve, dataset.unit)
-    return Encoded(codec, cloud, point_of[copy_of])
+    cloud = Cloud(points, codec.point_shape(dataset.shape), curve, dataset.unit)
+    return Encoded(codec, cloud, node_of_row)
 
 
 def train(context: Context, model: EnergyModel, cloud: Cloud, seed: int) -> Energy:
@@ -141,16 +144,17 @@ def link(
     linking: KnnGraph,
     points: np.ndarray,
     metric: EnergyMetric,
-    measure: str,
+    n_components: int | None,
     seed: int,
 ) -> Graph:
-    graph = linking.build(points, metric, context)
-    pruned = veto_shortcuts(graph, metric.strictness, seed) if metric.strictness else graph
-    return flattest(graph, pruned, seed) if measure == "surface" else pruned
+    return linking.for_map(points, metric, context, n_components, seed)
 
 
-def route(context: Context, landmarks: Landmarks, graph: Graph, measure: str, seed: int) -> Routing:
-    return landmarks.route(graph, measure, seed)
+def route(
+    context: Context, landmarks: Landmarks, graph: Graph, measure: str, paths: bool, seed: int
+) -> Routing:
+    routing = landmarks.route(graph, measure, seed)
+    return routing.with_routes(graph) if paths else routing
 
 
 def embed(
@@ -158,16 +162,15 @@ def embed(
     solver: ClassicalMds,
     graph: Graph,
     routing: Routing,
-    refined: Refinement | None,
-    measure: str,
+    shrinkage: np.ndarray | None,
     seed: int,
 ) -> Embedded:
-    correction = None
-    if refined is not None:
-        fit = Correction.flattest if measure == "surface" else Correction.fit
-        correction = fit(routing, refined.shrinkage)
-    distances = corrected(routing.distances, correction)
-    return Embedded(solver.fit(distances, routing.landmarks, graph.matrix(), seed), correction)
+    correction = None if shrinkage is None else Correction.fit(routing, shrinkage)
+    distances, landmarks = corrected(routing.distances, correction), routing.landmarks
+    if isinstance(solver, AutoLayout):
+        solver = solver.chosen(graph, distances, landmarks)
+    layout = solver.fit(distances, landmarks, graph.matrix(), seed)
+    return Embedded(layout, correction, stress_of(layout.coordinates, distances, landmarks))
 
 
 def evaluate(

@@ -43,14 +43,11 @@ def _of_a_map(
     **run: Any,
 ) -> None:
     graph, embedded = fitted.graph, fitted.embedded
-    method = "neighbour" if "Neighbour" in type(embedded.layout).__name__ else "mds"
-    keeps = method != "neighbour"
+    method, keeps = embedded.method, embedded.keeps_distances
     paths, path_energies = _anchor_paths(fitted, refined, context)
     findings.method = words.layout(method, keeps)
     findings.warnings = getattr(fitted.energy, "warnings", [])
-    findings.measures["outlier_score"] = fitted.outlier_scores(graph.points, context)[
-        fitted.node_of_row
-    ]
+    findings.measures["outlier_score"] = fitted.fitted_outlier_scores
     findings.geometry = Geometry(
         graph.points,
         fitted.node_of_row,
@@ -95,7 +92,7 @@ def _anchor_paths(
     fitted: FittedMap, refined: Refinement | None, context: Context
 ) -> tuple[RefinedPaths | None, PathEnergies]:
     """The page and the figure share one evaluation of the energy along the paths."""
-    routing, points = fitted.routing, fitted.graph.points
+    routing, points = fitted.routing.with_routes(fitted.graph), fitted.graph.points
     costly = isinstance(getattr(fitted.energy, "architecture", None), Transformer)
 
     def along(paths: np.ndarray) -> np.ndarray:
@@ -121,7 +118,7 @@ def _anchor_paths(
 
 def _landscape(fitted: FittedMap, context: Context) -> Landscape:
     """With one of the routes that a straight line serves worst."""
-    routes, points = fitted.routing.routes, fitted.graph.points
+    routes, points = fitted.routing.with_routes(fitted.graph).routes, fitted.graph.points
     ends = points[routes.nodes[:, [0, -1]]]
     detour = np.linalg.norm(np.diff(points[routes.nodes], axis=1), axis=2).sum(axis=1)
     detour -= np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)

@@ -9,26 +9,42 @@ import numpy as np
 
 from energymap import records
 from energymap.context import Context
-from energymap.data.codecs.base import Codec
+from energymap.data.codecs.base import Codec, encode, residuals
 from energymap.embedding.mds import Layout
 from energymap.energies.base import Cloud, Energy
 from energymap.energies.own import OwnEnergy
 from energymap.errors import InputError
+from energymap.evaluation.outliers import OutlierScorer
 from energymap.geometry.solver import Solver
+from energymap.graph.interpolation import interpolate
 from energymap.graph.knn import Graph, KnnGraph
 from energymap.graph.landmarks import Correction, Routing, corrected
-from energymap.graph.out_of_sample import Joiner
-from energymap.metrics.forms import EnergyMetric, energies
+from energymap.graph.out_of_sample import Surroundings
+from energymap.graph.routes import route_distances
+from energymap.metrics.forms import EnergyMetric
+from energymap.neighbours.blocks import Rows
+from energymap.neighbours.search import Index, spans
 from energymap.records import Record
 
 FILE = "map.safetensors"
 _CELLS = 2**22  # landmark distances held at once while placing rows
+_READABLE = 0.2  # the most stress at which Kruskal still calls a fit poor but usable
 
 
 @dataclass(eq=False)
 class Embedded(Record):
     layout: Layout
-    correction: Correction | None  # None where refinement was off, or was set aside
+    correction: Correction | None  # None where no refined path changed the distances
+    stress: float | None = None  # Kruskal's, of the map against the distances
+
+    @property
+    def method(self) -> str:
+        return self.layout.method
+
+    @property
+    def keeps_distances(self) -> bool:
+        """Whether distances on the map can be read as distances along the data."""
+        return self.method != "neighbour" and (self.stress or 0) <= _READABLE
 
     @property
     def coordinates(self) -> np.ndarray:
@@ -60,7 +76,7 @@ class FittedMap(Record):
 
     @property
     def embedding(self) -> np.ndarray:
-        return self.embedded.coordinates[self.node_of_row]
+        return self.embedded.coordinates[self.node_of_row].astype(self.graph.points.dtype)
 
     @cached_property
     def row_of_node(self) -> np.ndarray:
@@ -71,31 +87,50 @@ class FittedMap(Record):
         """(landmarks, graph's points): the distances that were embedded."""
         return corrected(self.routing.distances, self.embedded.correction)
 
-    def encode(self, rows: np.ndarray, context: Context) -> np.ndarray:
+    @cached_property
+    def index(self) -> Index:
+        """Of the graph's points."""
+        return self._surroundings.index
+
+    def encode(self, rows: Rows, context: Context) -> np.ndarray:
         if rows.shape[1] != self.n_features:
             raise InputError(
                 f"the map was fitted to {self.n_features} columns, and these rows have "
                 f"{rows.shape[1]}"
             )
-        return self.codec.encode(rows, context)
+        return encode(self.codec, rows, context).astype(self.graph.points.dtype, copy=False)
 
-    def transform(self, rows: np.ndarray, context: Context) -> np.ndarray:
+    def transform(self, rows: Rows, context: Context) -> np.ndarray:
         return self.place(self.encode(rows, context), context)
 
     def place(self, points: np.ndarray, context: Context) -> np.ndarray:
         """Coordinates of encoded points."""
         blocks = np.array_split(points, len(points) * len(self.routing.landmarks) // _CELLS + 1)
-        return np.concatenate([self._place(block, context) for block in blocks])
+        return np.concatenate([self._place(block) for block in blocks])
 
     def routes(
         self, starts: np.ndarray, ends: np.ndarray, context: Context
     ) -> tuple[np.ndarray, np.ndarray]:
         """Points, and the rows (pairs, H) of them that lead through the graph to each end."""
-        return self._joiner.routes(starts, ends, context)
+        return self._surroundings.routes(starts, ends, self.metric, context)
 
-    def outlier_scores(self, points: np.ndarray, context: Context) -> np.ndarray:
-        """How far off the data each encoded point is, by the metric's own measure."""
-        return energies(self.metric.excess, points, context)
+    def distances_from(self, points: np.ndarray, context: Context) -> np.ndarray:
+        """(q, graph's points), as the map measures them but without the paths' correction."""
+        if self.graph.unfolding is not None:
+            return self.graph.unfolding.between(points, self.graph.points)
+        near = self.index.search(points, 1)
+        step = spans(self.graph.points, points, near)
+        return route_distances(self.graph, near[:, 0], self.plain) + step
+
+    def outlier_scores(self, rows: Rows, context: Context) -> np.ndarray:
+        """How far off the data each row is, in standard deviations of the fitted rows' scores."""
+        points, lost = self.encode(rows, context), residuals(self.codec, rows, context)
+        # A map of format 1 has no rows, so what the codec dropped of them is unknown.
+        return self._outlier_scorer(points, lost if self.rows is not None else 0 * lost)
+
+    @cached_property
+    def fitted_outlier_scores(self) -> np.ndarray:
+        return self._outlier_scorer(self.graph.points, self._residuals)[self.node_of_row]
 
     def save(self, folder: Path) -> None:
         stored = self
@@ -123,23 +158,43 @@ class FittedMap(Record):
         return fitted
 
     @cached_property
-    def _joiner(self) -> Joiner:
-        return Joiner(self.graph, self.linking, self.metric)
+    def _surroundings(self) -> Surroundings:
+        return Surroundings(self.graph, self.linking)
 
-    def _place(self, points: np.ndarray, context: Context) -> np.ndarray:
-        """Extend each landmark's routes to the points, through their nearest nodes."""
-        near, weights, steps = self._joiner.join(points, context)
-        best = np.full((len(self.routing.landmarks), len(points)), np.inf)
-        through, last = np.empty_like(best), np.empty_like(best)
-        for node, weight, step in zip(near.T, weights.T, steps.T, strict=True):
-            cost = self.routing.costs[:, node] + weight
-            np.copyto(through, self.routing.distances[:, node], where=cost < best)
-            np.copyto(last, step if self.plain else weight, where=cost < best)
-            np.minimum(best, cost, out=best)
-        # The last step is straight already, and a far row's would magnify the correction.
-        distances = corrected(through, self.embedded.correction) + last
-        placed = self.embedded.layout.place(distances, near, weights)
+    @property
+    def _joiner(self) -> Surroundings:
+        return self._surroundings
+
+    @cached_property
+    def _residuals(self) -> np.ndarray:
+        if self.rows is None:
+            return np.zeros(len(self.graph.points))
+        return residuals(self.codec, self.rows, Context())[self.row_of_node]
+
+    @cached_property
+    def _outlier_scorer(self) -> OutlierScorer:
+        return OutlierScorer(self.graph.points, self._residuals)
+
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return np.ascontiguousarray(np.square(self.distances()).T)
+
+    def _place(self, points: np.ndarray) -> np.ndarray:
+        graph, layout = self.graph, self.embedded.layout
+        near = self._surroundings.nodes(points)
+        weights = self._surroundings.weights(points, near)
+        if graph.unfolding is not None:
+            distances = graph.unfolding.between(graph.points[self.routing.landmarks], points)
+        else:  # these lack a term that is the same for every landmark, which MDS ignores
+            squares = interpolate(self._squares, near, weights).T
+            distances = np.sqrt(squares - squares.min(axis=0).clip(max=0))
+        placed = layout.place(distances, near, weights)
         # A row that was fitted keeps its coordinates, though encoding it again may round apart.
-        known = steps[:, 0] <= 1e-4 * steps.max(axis=1)
-        placed[known] = self.embedded.coordinates[near[known, 0]]
+        step = spans(graph.points, points, near[:, :1])[:, 0]
+        known = step <= 1e-4 * self._spacing[near[:, 0]]
+        placed[known] = layout.coordinates[near[known, 0]]
         return placed
+
+    @cached_property
+    def _spacing(self) -> np.ndarray:
+        return self.graph.spacing()

@@ -1,0 +1,79 @@
+"""How well a map fits its data, judged without labels."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist, pdist, squareform
+
+from energymap.embedding.mds import triangulate
+from energymap.neighbours.sampling import sample
+
+_JUDGED_LANDMARKS, _JUDGED_POINTS = 200, 2000
+_NEAR_SHARE = 0.02
+
+
+class Distortion(NamedTuple):
+    """Errors in the distances between neighbours, in the points' units."""
+
+    tear: float  # the mean by which neighbours in the data are further apart on the map
+    fold: float  # the mean by which neighbours on the map are further apart in the data
+    extent: float  # the root mean square of all distances on the map
+    share: float  # (tear + the root mean square of the folds) / extent
+
+
+class Probes:
+    """Evenly spread points, by whose distances any map of them can be judged."""
+
+    def __init__(self, points: np.ndarray, k: int) -> None:
+        self.points, self.apart, self.k = points, cdist(points, points), min(k, len(points) - 1)
+        self.near = _nearest(self.apart, self.k)
+        self.spacing = np.take_along_axis(self.apart, self.near, axis=1).mean()
+
+    def distortion(self, mapped: np.ndarray) -> Distortion:
+        apart = cdist(mapped, mapped)
+        # MDS stretches a closed loop evenly, which must not count as more torn than cutting it.
+        steps = (np.take_along_axis(x, self.near, axis=1).sum(axis=1) for x in (apart, self.apart))
+        apart /= max(np.median(np.divide(*steps)), 1)
+        tears = np.take_along_axis(apart - self.apart, self.near, axis=1).clip(min=0)
+        folds = np.take_along_axis(self.apart - apart, _nearest(apart, self.k), axis=1).clip(min=0)
+        extent = np.sqrt(np.mean(apart**2)) or np.finfo(float).tiny
+        share = (tears.mean() + np.sqrt(np.mean(folds**2))) / extent
+        return Distortion(tears.mean(), folds.mean(), extent, float(share))
+
+
+def _nearest(apart: np.ndarray, k: int) -> np.ndarray:
+    """The k + 1 least of each row, which are a point itself and its k neighbours."""
+    return np.argpartition(apart, k, axis=1)[:, : k + 1]
+
+
+def residual_variance(between: np.ndarray, n_components: int) -> float:
+    """Isomap's measure of what `n_components` axes cannot hold of the distances (m, m)."""
+    wanted = squareform(between + between.T, checks=False)
+    got = pdist(triangulate(between, n_components).place(between))
+    if len(between) < 4 or np.ptp(wanted) == 0 or np.ptp(got) == 0:
+        return 0.0
+    return float(1 - np.corrcoef(wanted, got)[0, 1] ** 2)
+
+
+def mds_fit(distances: np.ndarray, landmarks: np.ndarray, n_components: int) -> tuple[float, float]:
+    """The stress of a trial MDS map, and the share of landmarks' near points that it keeps near."""
+    some = sample(np.arange(len(landmarks)), _JUDGED_LANDMARKS, 0)
+    points = sample(np.arange(distances.shape[1]), _JUDGED_POINTS, 0)
+    between, wanted = distances[np.ix_(some, landmarks[some])], distances[np.ix_(some, points)]
+    triangulation = triangulate(between, n_components)
+    mapped = cdist(triangulation.place(between), triangulation.place(wanted))
+    k = max(int(_NEAR_SHARE * len(points)), 1)
+    reach = np.partition(wanted, k, axis=1)[:, k, None]
+    kept = np.take_along_axis(wanted, _nearest(mapped, k), axis=1) <= reach
+    return _stress(wanted, mapped), float(kept.mean())
+
+
+def stress_of(coordinates: np.ndarray, distances: np.ndarray, landmarks: np.ndarray) -> float:
+    """Kruskal's stress-1 of a map against the distances (m, n), at the map's best scale."""
+    points = sample(np.arange(len(coordinates)), _JUDGED_POINTS, 0)
+    return _stress(distances[:, points], cdist(coordinates[landmarks], coordinates[points]))
+
+
+def _stress(wanted: np.ndarray, mapped: np.ndarray) -> float:
+    agreement = np.vdot(wanted, mapped) / (np.linalg.norm(wanted) * np.linalg.norm(mapped) or 1)
+    return float(np.sqrt(max(1 - agreement**2, 0)))
