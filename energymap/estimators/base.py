@@ -93,7 +93,6 @@ def finite(rows: Any) -> Any:
     if issparse(rows):
         rows = csr_array(rows, copy=not rows.has_canonical_format)
         rows.sum_duplicates()
-        rows = dense(rows)  # until the encode stage takes CSR
     if found := first_not_finite(rows):
         value = "NaN" if np.isnan(rows[found]) else "infinite"
         raise InputError(

@@ -139,7 +139,6 @@ def from_array(
     if issparse(array):
         features = array.astype(exact, copy=False)
         features.sum_duplicates()
-        features = dense(features)  # until the encode stage takes CSR
     else:
         features = np.ascontiguousarray(array, exact)
         notes += _ruling(features, names, "standard") + _may_be_images(array.shape[1])
