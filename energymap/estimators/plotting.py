@@ -84,6 +84,8 @@ class Plotting(Estimator):
         distance = getattr(self, "distance", None)
         scoring = Scoring(distance=distance if distance in DISTANCES else None)
         context, fitted, autoencoder = self._context, outcome.fitted, outcome.autoencoder
+        if fitted is not None:  # a fit leaves the anchors' routes until they are needed
+            fitted = replace(fitted, routing=fitted.routing.with_routes(fitted.graph))
         scores = energy_map.evaluate(
             context, scoring, dataset, outcome.embedding, seed or 0, fitted
         )
@@ -93,7 +95,7 @@ class Plotting(Estimator):
         notes += ["Features are shown as the run prepared them, not as in its file."] * prepared
         title = f"{len(index):,} rows · {type(self).__name__} · seed {seed}"
         settings = {name: repr(value) for name, value in self.get_params(False).items()}
-        outcome = replace(outcome, dataset=dataset, scores=scores, notes=notes)
+        outcome = replace(outcome, dataset=dataset, scores=scores, notes=notes, fitted=fitted)
         findings = replace(outcome.findings(context, title, settings), dataset=shown)
         return Report.of(findings, None if path is None else Path(path).expanduser())
 
@@ -124,6 +126,9 @@ class Plotting(Estimator):
             raise InputError("a saved autoencoder holds no rows: pass those to show as X=")
         embedding = model.transform(rows, self._context) if fitted is None else fitted.embedding
         names = getattr(self._preparation, "feature_names", getattr(self, "feature_names_in_", []))
+        if getattr(self, "distance", None) == "precomputed":  # distances are no features
+            rows = model.encode(rows, self._context)
+            names = [f"MDS coordinate {i + 1}" for i in range(rows.shape[1])]
         dataset = Dataset(rows, feature_names=list(map(str, names)))
         autoencoder = getattr(self, "autoencoder_", None)
         return Outcome(dataset, embedding, {}, [], fitted, autoencoder=autoencoder), index

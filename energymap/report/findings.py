@@ -33,6 +33,7 @@ class Geometry:
     links: csr_array  # (n, n), symmetric: the lengths that routes minimise
     landmarks: np.ndarray  # (m,) points of the graph
     distances: np.ndarray  # (m, n)
+    layout: str  # mds, stress or neighbour
     keeps_distances: bool
     refined: RefinedPaths | None
 
@@ -51,7 +52,8 @@ class Findings:
     title: str
     settings: dict[str, Any]
     method: str = ""  # how to read the map, in a sentence or two
-    warnings: list[str] = field(default_factory=list)  # printed on the map's figure too
+    cautions: list[str] = field(default_factory=list)  # the notes that head the page
+    warnings: list[str] = field(default_factory=list)  # those printed on the map's figure too
     axis_names: list[str] = field(default_factory=list)  # z1, z2, ... if empty
     measures: dict[str, np.ndarray] = field(default_factory=dict)  # (rows,) each
     geometry: Geometry | None = None

@@ -17,6 +17,7 @@ from energymap.report.codes import Branches, Reconstructions
 from energymap.report.figures import Landscape, PathEnergies
 from energymap.report.findings import Findings, Geometry, RefinedPaths
 from energymap.report.page import words
+from energymap.stages.assess import cautions, remarks
 from energymap.stages.fitted import FittedMap
 from energymap.stages.image_figures import image_panels
 from energymap.stages.refine import Refinement
@@ -45,7 +46,8 @@ def _of_a_map(
     graph, embedded = fitted.graph, fitted.embedded
     method, keeps = embedded.method, embedded.keeps_distances
     paths, path_energies = _anchor_paths(fitted, refined, context)
-    findings.method = words.layout(method, keeps)
+    reading = remarks(fitted, refined)[0] if keeps or method == "neighbour" else None
+    findings.method, findings.cautions = words.layout(method, reading), cautions(fitted, refined)
     findings.warnings = getattr(fitted.energy, "warnings", [])
     findings.measures["outlier_score"] = fitted.fitted_outlier_scores
     findings.geometry = Geometry(
@@ -54,6 +56,7 @@ def _of_a_map(
         graph.matrix(),
         fitted.routing.landmarks,
         fitted.distances(),
+        method,
         keeps,
         paths,
     )
@@ -92,7 +95,7 @@ def _anchor_paths(
     fitted: FittedMap, refined: Refinement | None, context: Context
 ) -> tuple[RefinedPaths | None, PathEnergies]:
     """The page and the figure share one evaluation of the energy along the paths."""
-    routing, points = fitted.routing.with_routes(fitted.graph), fitted.graph.points
+    routing, points = fitted.routing, fitted.graph.points
     costly = isinstance(getattr(fitted.energy, "architecture", None), Transformer)
 
     def along(paths: np.ndarray) -> np.ndarray:
@@ -118,7 +121,7 @@ def _anchor_paths(
 
 def _landscape(fitted: FittedMap, context: Context) -> Landscape:
     """With one of the routes that a straight line serves worst."""
-    routes, points = fitted.routing.with_routes(fitted.graph).routes, fitted.graph.points
+    routes, points = fitted.routing.routes, fitted.graph.points
     ends = points[routes.nodes[:, [0, -1]]]
     detour = np.linalg.norm(np.diff(points[routes.nodes], axis=1), axis=2).sum(axis=1)
     detour -= np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)

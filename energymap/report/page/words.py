@@ -13,7 +13,11 @@ MEANINGS = {
     "triplet_accuracy": "How often the map and the data agree on which of two rows is nearer to "
     "a third. 1 is best, and 0.5 is chance.",
     "knn_accuracy": "Share of rows whose neighbours in the map vote for their label. 1 is best.",
-    "stress": "Relative error of the map's distances against the geodesic ones. 0 is best.",
+    "stress": "Relative error of the map's distances, at their best scale, against those along "
+    "the data. 0 is best.",
+    "distortion": "How far the best flat trial map tears or folds neighbours, as a share of its "
+    "extent. Under 0.05, the data fits the map's dimensions.",
+    "keeps_distances": "1 if distances on the map can be read as distances, and 0 if not.",
     "negative_eigenvalue_share": "How far the distances are from those of any flat space. "
     "0 is flat.",
     "graph_pieces": "Parts of the neighbour graph before they were bridged.",
@@ -47,7 +51,7 @@ MEANINGS = {
 }
 
 COLOURINGS = {
-    "outlier_score": "How far off the data the row is. Higher is further.",
+    "outlier_score": "How far off the data the row is. About 0 is typical, and over 4 is odd.",
     "distance_from_root": "The distance along the data from the root row, or pseudotime.",
 }
 
@@ -60,17 +64,13 @@ _FAULTS = {
 _LAYOUTS = {
     "mds": "Laid out by classical scaling of the distances along the data",
     "stress": "Laid out by minimising the error of the distances along the data",
-    "neighbour": "Laid out to keep each row's neighbours beside it",
+    "neighbour": "Laid out by neighbour embedding",
 }
 
 
-def layout(method: str, keeps_distances: bool) -> str:
-    reading = (
-        "Distances on this map can be read as distances."
-        if keeps_distances
-        else "Distances on this map cannot be read as distances: the sizes of groups and the gaps "
-        "between them say little."
-    )
+def layout(method: str, reading: str | None) -> str:
+    """`reading` says how to read the map, unless its distances are too far off to be read."""
+    reading = reading or "Distances on this map are too far off to be read as distances."
     return f"{_LAYOUTS.get(method, 'Laid out by your own method')} (embed={method}). {reading}"
 
 
@@ -83,7 +83,7 @@ def code(width: int) -> str:
 
 def fault(name: str, findings: "Findings") -> str:
     words, geometry = _FAULTS[name], findings.geometry
-    if name == "distance error" and geometry and not geometry.keeps_distances:
+    if name == "distance error" and geometry and geometry.layout == "neighbour":
         words += " This layout does not try to keep distances."
     if (width := findings.embedding.shape[1]) > 2:
         words += f" Like the scores, it is measured on all {width} columns; a picture shows two."

@@ -19,12 +19,13 @@ MOST_BYTES = 24_500_000  # with the template, under 25 MB
 
 
 def write_page(path: Path, findings: Findings, figures: Mapping[str, Figure]) -> None:
+    said = " ".join([findings.method, *findings.cautions])
     parts = {
         "title": findings.title,
         "method": findings.method,
         "keeps_distances": bool(findings.geometry and findings.geometry.keeps_distances),
-        "warnings": findings.warnings,
-        "notes": [note for note in findings.notes if note not in findings.warnings],
+        "cautions": findings.cautions,
+        "notes": [note for note in findings.notes if note not in said],
         "headlines": headlines(findings.scores),
         "scores": [(name, _number(x), meaning(name)) for name, x in findings.scores.items()],
         "figures": [(name, address(preview(f), "image/png")) for name, f in figures.items()],

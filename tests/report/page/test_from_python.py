@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
 from energymap import DualAutoencoder, EnergyMap
@@ -73,6 +74,22 @@ def test_a_loaded_model_plots_the_same_map(model, cells, tmp_path):
         given = {"X": cells}
     before, after = model.plot(ax=Figure().subplots()), loaded.plot(ax=Figure().subplots(), **given)
     np.testing.assert_allclose(*(axes.collections[0].get_offsets() for axes in (before, after)))
+
+
+@pytest.mark.parametrize("distance", ["cosine", "precomputed"])
+def test_sparse_rows_and_precomputed_distances_have_reports(distance, chromium, tmp_path):
+    counts = np.random.default_rng(0).poisson(0.3, size=(60, 80)).astype(float)
+    sparse = distance == "cosine"
+    model = EnergyMap(distance=distance).fit(csr_array(counts) if sparse else cdist(counts, counts))
+    with chromium(model.report(tmp_path / "map.html").path) as page:
+        page.find(7)
+        names, values = zip(*page.table("#row-features"), strict=True)
+        if sparse:
+            assert list(map(float, values)) == list(counts[7])
+        else:
+            assert names[0] == "MDS coordinate 1"
+        page.join(7, 8)
+        assert np.array(page.chips("#passed"))[[0, -1]].tolist() == [7, 8]
 
 
 def test_mistakes_are_named(model, cells):

@@ -45,12 +45,13 @@ def test_a_neighbour_layouts_errors_are_rescaled_and_its_words_true(roll, fit, c
     outcome = fit(Dataset(100 * blobs), embed=NeighbourEmbedding(), refine=Unrefined())
     with chromium(page_of(outcome)) as page:
         assert median_of(page, 0) < 0.5
-        assert "cannot be read as distances" in page.inner_text("#method")
+        assert "not the distances" in page.inner_text("#method")
         assert "does not try to keep distances" in page.inner_text("#fault-0")
-        assert not [note for note in page.texts(".notes li") if "embed=neighbour" in note]
+        assert not [note for note in page.texts(".notes li, .warning") if "embed=neighbour" in note]
     with chromium(page_of(roll)) as page:
         assert median_of(page, 0) < 0.1
         assert "can be read as distances" in page.inner_text("#method")
+        assert page.inner_text("body").count("can be read as distances along") == 1
         assert len(page.texts("#scores dd")) == len(roll.scores)
         assert all(page.texts("#scores dd"))
 
