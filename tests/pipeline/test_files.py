@@ -10,6 +10,7 @@ from PIL import Image
 from scipy import sparse
 from scipy.io import savemat
 from scipy.spatial.distance import cdist
+from sklearn.datasets import load_wine
 
 from energymap import EnergyMap
 from energymap.stages.fitted import FittedMap
@@ -59,6 +60,16 @@ def test_each_spelling_of_a_table_gives_the_same_map(command):
     _, expected = mapped(command, "array.npy")
     for name in (*spellings, "table.parquet"):
         np.testing.assert_array_equal(mapped(command, name)[1], expected, err_msg=name)
+
+
+def test_a_published_table_with_gaps_gets_a_useful_map(command):
+    wine = load_wine(as_frame=True).frame
+    wine.loc[::30, "hue"] = np.nan
+    wine.to_csv("wine.csv", index=False, na_rep="NA")
+    result = command("dataset=file", "dataset.path=wine.csv")
+    assert result.run.scores["knn_accuracy"] > 0.9  # 0.7 where proline rules
+    for said in ("Standardised (dataset.scale): alcohol", "Filled empty cells in 6 row(s)"):
+        assert said in result.out + result.err
 
 
 def test_new_pixels_are_scaled_as_the_map_s_were(command):
