@@ -42,10 +42,6 @@ class NetworkEnergy(Record):
         z = (points - centre) / self.scale
         return (network(z) + (self.fence(z) if self.fence else 0)).to(points.dtype)
 
-    def __reduce__(self) -> tuple[type, tuple]:
-        # A copy, or a worker process, may have no such device.
-        return type(self), tuple(getattr(self, name) for name in self.__dataclass_fields__)
-
     @torch.inference_mode(False)  # or a later call could not differentiate through the weights
     def _copy_to(self, device: torch.device, dtype: torch.dtype) -> tuple[nn.Module, Tensor]:
         with torch.random.fork_rng(devices=[]):

@@ -22,7 +22,7 @@ def test_only_what_depends_on_a_change_is_computed_again(command, table):
     again = command(*data, "trainer.progress=false")
     assert again.computed == [[]]
     assert again.embedding() == first.embedding()
-    assert command(*data, "embed.n_components=3").computed == [["embed", "evaluate", "report"]]
+    assert command(*data, "embed=stress").computed == [["embed", "evaluate", "report"]]
     assert command(*data, "model.bandwidth=0.3").computed == [ALL[1:]]
     assert command(*data, "trainer.precision=bf16-mixed").computed == [["train"]]
 

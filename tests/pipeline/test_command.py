@@ -65,7 +65,6 @@ def test_the_spiral_preset_applies_only_when_no_data_are_chosen(command):
 def test_every_option_composes_to_what_the_catalog_creates():
     from energymap.pipeline.config.composer import compose, composer
     from energymap.pipeline.config.schemas import build
-    from energymap.records import fingerprint
 
     options = {group: catalog.names(group) for group in ["dataset", *GROUPS]}
     options["model"].remove("module")  # it has no default network
@@ -78,7 +77,8 @@ def test_every_option_composes_to_what_the_catalog_creates():
                 assert build(config, group).__class__ is catalog.create(group, name).__class__
         defaults = compose([])
     for group in GROUPS:
-        assert fingerprint(build(defaults, group)) == fingerprint(getattr(Plan(), group))
+        built, expected = build(defaults, group), getattr(Plan(), group)
+        assert (type(built), vars(built)) == (type(expected), vars(expected))
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,7 @@ def test_repeat_reads_the_same_rows_and_says_that_the_method_has_changed(command
     assert result.code == 0, result.err
     assert "method has changed" in result.err
     assert "bit for bit" not in result.err
+    assert (result.run.choices["model"], result.run.choices["graph"]) == ("kde", "multiscale")
     assert (result.run.settings["seed"], result.run.settings["route"]["anchors"]) == (3, 4)
     old, new = (FittedMap.load(folder / "model") for folder in (Path("run"), result.run.folder))
     np.testing.assert_array_equal(new.graph.points, old.graph.points)

@@ -1,6 +1,7 @@
 import copy
 import logging
 import os
+import pickle
 import signal
 import subprocess
 import sys
@@ -80,6 +81,12 @@ def test_a_stored_energy_is_the_same_energy(energy, tmp_path):
     records.write(energy, tmp_path / "energy")
     x = torch.tensor(blobs(6).points)
     assert torch.equal(records.read(tmp_path / "energy")(x), energy(x))
+
+
+def test_a_copy_for_another_process_holds_no_tensor_of_this_one_s_device(energy):
+    before = pickle.dumps(energy)
+    energy(torch.zeros(2, 16, device="meta"))
+    assert pickle.dumps(energy) == before
 
 
 def test_units_and_offset_do_not_matter():
