@@ -10,7 +10,6 @@ from energymap.report.files import write_embedding, write_scores
 from energymap.report.findings import Findings
 from energymap.report.page.write import write_page
 
-
 Columns = dict[str, np.ndarray]
 
 
