@@ -31,7 +31,7 @@ _DENSE = 12  # about the neighbours that a graph links
 _PROBES = 256
 _FEWEST_CENTRES = 256
 _ERROR_ALLOWED = 1.25  # times the least; the widest such neighbourhood gives the smoothest energy
-_INVISIBLE = 0.025  # of the data's radius
+_INVISIBLE = 0.02  # of the data's radius
 _DIMENSION_RISE = 1.25
 _WIDTH = 0.4  # of the distance between neighbouring centres
 _NOISE = 0.1  # of the squared noise, added to h^2, so that a noisy row has an energy of at most 5
@@ -70,6 +70,16 @@ class NeighbourEnergy(Record):
     def is_dense(self) -> bool:
         """Whether the rows lie so close that the data is flat as far as a graph's edges reach."""
         return self._scale.is_dense
+
+    @cached_property
+    def is_clean(self) -> bool:
+        """Whether the typical row lies within one width of the floor."""
+        return bool(self(torch.as_tensor(_probes(self.points))).median() < 0.5)
+
+    @property
+    def width(self) -> float:
+        """The median of h."""
+        return self._kernels.bandwidth
 
     @cached_property
     def _scale(self) -> "_Scale":
@@ -144,7 +154,7 @@ def _harmless_count(index: Index, near: np.ndarray) -> int:
         # A second average has little noise left to remove, so its shift is the bias.
         smoother = _smoother(near, k)
         centres = smoother @ points
-        bias = np.square(centres - smoother @ centres).sum(axis=1).mean() ** 0.5
+        bias = np.median(np.linalg.norm(centres - smoother @ centres, axis=1))
         if dimension > _DIMENSION_RISE * lowest_dimension or bias > _INVISIBLE * size:
             break
         harmless = k

@@ -1,6 +1,7 @@
 """EnergyMap's methods for paths through the data."""
 
 from typing import TYPE_CHECKING, Any, NamedTuple
+from warnings import warn
 
 import numpy as np
 from scipy.sparse import isspmatrix
@@ -9,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from energymap.data.loading import dense
 from energymap.errors import InputError
 from energymap.estimators.base import Estimator, plain
+from energymap.geometry.solver import Unrefined
 from energymap.stages import paths
 from energymap.stages.fitted import FittedMap
 
@@ -46,6 +48,12 @@ class Trajectories(Estimator):
         a, b = np.broadcast_arrays(*(self.map_.encode(x, self._context) for x in (starts, ends)))
         found = paths.geodesic(self.map_, a.copy(), b.copy(), self._context)
         points, lengths, converged = (part.cpu().numpy() for part in found)
+        if not (converged.all() or isinstance(self.map_.solver, Unrefined)):
+            warn(
+                f"{(~converged).sum()} of {len(converged)} paths did not converge, and are their "
+                "graph routes or only partly refined. refine=Newton(steps=100) allows more steps.",
+                stacklevel=2,
+            )
         pairs = np.stack(np.broadcast_arrays(starts, ends), axis=1)
         rows = self._as_given(paths.path_rows(self.map_, points, pairs, self._context))
         if one_start and one_end:

@@ -107,8 +107,9 @@ class Newton(Record):
                 curves = Curves(*map(torch.cat, zip(curves, entering, strict=True)))
                 live = torch.cat([live, new])
             if len(live):
-                # Fine splines get fewer steps, so that no resolution costs more than another.
-                steps = ceil(self.steps * min(max(16, self.waypoints / 8) / intervals, 1))
+                # Finer splines get fewer steps, so that resolutions cost alike, except the last.
+                share = 1 if last else min(max(16, self.waypoints / 8) / intervals, 1)
+                steps = ceil(self.steps * share)
                 curves, length, stopped = descend(
                     metric, curves, basis, _STEP_GAIN * self.tolerance, steps
                 )

@@ -1,16 +1,19 @@
 """Paths through a fitted map, and the rows that stand for its points."""
 
 import numpy as np
+from scipy.sparse.csgraph import dijkstra
 from torch import Tensor
 
 from energymap.context import Context
 from energymap.embedding.detail import Decoder
 from energymap.embedding.inverse import low_energy_blend
+from energymap.energies.knn import neighbour_count
+from energymap.geometry.distances import denoised_lengths
 from energymap.geometry.geodesics import solve_all, symmetrically
 from energymap.geometry.solver import Geodesics, Unrefined
-from energymap.geometry.starts import valley_routes
+from energymap.geometry.valley_paths import keeping_bends, valley_routes
 from energymap.metrics.valley import ValleyMetric
-from energymap.neighbours.search import Index
+from energymap.neighbours.search import Index, spans
 from energymap.stages.fitted import FittedMap
 
 _SHARES = 1.0, 0.5, 0.25  # of the way from the nearest row to a blend, tried in turn
@@ -25,7 +28,8 @@ def geodesic(
         points, nodes = _routes(fitted, a.cpu().numpy(), b.cpu().numpy(), context)
         used, local = np.unique(nodes, return_inverse=True)
         points, nodes = points[used], local.reshape(nodes.shape)
-        return solve_all(fitted.solver, fitted.metric, context.tensor(points), nodes, None)
+        solver = keeping_bends(fitted.solver, fitted.metric)
+        return solve_all(solver, fitted.metric, context.tensor(points), nodes, None)
 
     return symmetrically(solve, context.tensor(starts), context.tensor(ends))
 
@@ -46,17 +50,23 @@ def decode(fitted: FittedMap, points: np.ndarray, context: Context) -> np.ndarra
 
 
 def decoder(fitted: FittedMap, context: Context) -> Decoder:
-    return Decoder(fitted.codec, _index(fitted), fitted.rows, fitted.row_of_node, context)
+    return Decoder(fitted.codec, fitted.index, fitted.rows, fitted.row_of_node, context)
 
 
 def distances_from(fitted: FittedMap, points: np.ndarray, context: Context) -> np.ndarray:
     """(q, fitted rows): the distances along the data from encoded points (q, D)."""
-    return fitted.distances_from(points, context)[:, fitted.node_of_row]
+    near = fitted.index.search(points, 1)
+    step = spans(fitted.graph.points, points, near)
+    # A fitted row may round apart when it is encoded again.
+    step[step < 1e-4 * np.median(fitted.graph.spans)] = 0
+    lengths = denoised_lengths(fitted.graph, neighbour_count(fitted.index))
+    found = dijkstra(fitted.graph.matrix(lengths), indices=near[:, 0]) + step
+    return found[:, fitted.node_of_row]
 
 
 def nearest_rows(fitted: FittedMap, points: np.ndarray) -> np.ndarray:
     """The fitted rows that an encoded path (T, D) passes: each once, in order."""
-    nodes = _index(fitted).search(points, 1)[:, 0]
+    nodes = fitted.index.search(points, 1)[:, 0]
     last = nodes[-1:]  # stays last, though the path may have come near it before
     passed = nodes[np.sort(np.unique(nodes, return_index=True)[1])]
     return fitted.row_of_node[np.concatenate([passed[passed != last], last])]
@@ -95,11 +105,7 @@ def _routes(
     if not isinstance(fitted.metric, ValleyMetric):
         return fitted.routes(starts, ends, context)
     points, given = fitted.graph.points, np.concatenate([starts, ends])
-    first, last = _index(fitted).search(given, 1).reshape(2, -1)
+    first, last = fitted.index.search(given, 1).reshape(2, -1)
     nodes = valley_routes(fitted.graph, fitted.metric, first, last)
     own = len(points) + np.arange(len(given)).reshape(2, -1)
     return np.concatenate([points, given], dtype=points.dtype), np.c_[own[0], nodes, own[1]]
-
-
-def _index(fitted: FittedMap) -> Index:
-    return fitted._joiner.index

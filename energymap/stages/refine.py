@@ -8,7 +8,7 @@ import numpy as np
 from energymap.context import Context
 from energymap.geometry.geodesics import batch_size, batches, solve_batch
 from energymap.geometry.solver import Solver, Unrefined
-from energymap.geometry.starts import valley_routes
+from energymap.geometry.valley_paths import keeping_bends, valley_routes
 from energymap.graph.knn import Graph
 from energymap.graph.routes import Routes, route_lengths
 from energymap.metrics.length import Metric
@@ -43,7 +43,7 @@ def refine(
     if isinstance(solver, Unrefined) and not straight:
         return None
     nodes, known = _starts(metric, graph, routes, straight)
-    points = context.tensor(graph.points)
+    solver, points = keeping_bends(solver, metric), context.tensor(graph.points)
     size = batch_size(solver, points, nodes)
     if context.device.type == "cuda":
         size = min(size, -(-len(nodes) // _FEWEST_GPU_BATCHES))

@@ -18,7 +18,7 @@ def bumps(places):
 
 
 def fit(rows, **settings):
-    return EnergyMap(energy="knn", metric="valley", anchors=2, **settings).fit(rows)
+    return EnergyMap(**settings).fit(rows)
 
 
 def off(path, truth):
@@ -79,6 +79,14 @@ def test_refinement_removes_the_noise_that_a_route_keeps():
     assert off(refined.path, truth) < 0.5 * off(route.path, truth)
 
 
+def test_a_path_on_a_clean_arc_converges_and_stays_on_it():
+    turn = np.sort(np.random.default_rng(0).uniform(0, 5, 1000))
+    rows = np.c_[np.cos(turn), np.sin(turn)]
+    found = fit(rows).geodesic(rows[0], rows[-1])
+    assert found.converged
+    np.testing.assert_allclose(np.linalg.norm(found.path, axis=1), 1, atol=0.03)
+
+
 def test_paths_follow_a_noisy_swiss_roll():
     rows, turn = make_swiss_roll(1500, noise=0.4, random_state=0)
     model, order = fit(rows), np.argsort(turn)
@@ -98,7 +106,8 @@ def test_changes_are_ranked_and_placed():
     step, pulse = 3 * np.tanh(12 * (t - 0.25)), 4 * np.exp(-(((t - 0.6) / 0.15) ** 2))
     frame = pd.DataFrame({"still": 0 * t, "drift": -3 * t, "pulse": pulse, "step": step})
     model = fit(frame)
-    path = model.geodesic(frame.iloc[0], frame.iloc[-1]).path
+    with pytest.warns(UserWarning, match="1 of 1 paths did not converge"):  # it keeps its route
+        path = model.geodesic(frame.iloc[0], frame.iloc[-1]).path
     table = model.changes_along(path)
     assert list(table.index) == ["step", "pulse", "drift", "still"]
     np.testing.assert_allclose(table["change"], [6, 0, -3, 0], atol=0.02)
