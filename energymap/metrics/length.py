@@ -12,6 +12,7 @@ from energymap.neighbours.polylines import norm
 Metric = Callable[[Tensor], Tensor]  # points (n, D) -> g (n,)
 
 _PIECE_TOLERANCE = 0.01  # between the trapezoid and Simpson rules; Simpson's own error is far less
+_STEEP = 50  # in tolerances: the change of cost along a piece that counts as steep
 _STRAIGHT = 0.1  # radians at a waypoint; the chords of a gentler bend cost what its waypoints do
 
 
@@ -92,7 +93,9 @@ def segment_lengths(
         middle_cost = values(metric, middles).sqrt()
         trapezoid = (start_cost + end_cost) / 2
         simpson = (trapezoid + 2 * middle_cost) / 3
-        rough = ((simpson - trapezoid).abs() > tolerance * simpson) & (depth < halvings)
+        # On a steep slope the middle can match by chance, so that is halved too.
+        error = torch.maximum((simpson - trapezoid).abs(), (end_cost - start_cost).abs() / _STEEP)
+        rough = (error > tolerance * simpson) & (depth < halvings)
         mean_cost.index_add_(0, owner, simpson.masked_fill(rough, 0), alpha=0.5**depth)
         again = rough.nonzero()[:, 0]
         if len(again) == 0:
