@@ -121,6 +121,7 @@ class Decoder:
         rows = self._blend(weights, self.rows)
         nearest = self.fitted_rows(self.index.search(points, 1)[:, 0])
         noise = np.square(nearest - rows).mean(axis=0) * np.square(weights.data).sum() / len(rows)
+        noise *= 1 - 2 / self._count  # at a count of 2, rows differ by signal alone
         variance, mean = rows.var(axis=0), rows.mean(axis=0)
         gain = (variance - noise).clip(0) / variance.clip(np.finfo(float).tiny)
         return mean + gain * (rows - mean)

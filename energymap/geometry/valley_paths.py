@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array
 from torch import Tensor
 
 from energymap.energies.knn import NeighbourEnergy
 from energymap.geometry.solver import Geodesics, Solver
 from energymap.graph.knn import Graph
-from energymap.graph.routes import walk
 from energymap.metrics.length import Metric, path_lengths
 from energymap.metrics.valley import ValleyMetric
 from energymap.neighbours.polylines import plain_lengths, resample
@@ -16,21 +16,19 @@ from energymap.neighbours.polylines import plain_lengths, resample
 _LOST_SHARE, _LOST_WIDTHS = 0.2, 6  # of a route's length: more than straightening can remove
 
 
-def valley_routes(
-    graph: Graph, metric: ValleyMetric, starts: np.ndarray, ends: np.ndarray
-) -> np.ndarray:
-    """Nodes (P, H) from each node of `starts` to its node of `ends`.
+def valley_costs(graph: Graph, metric: ValleyMetric) -> csr_array:
+    """(n, n): what the routes minimise from which paths start.
 
     On dense data the shortest route is the straightest. Elsewhere it takes long edges that skip
     bends, so an edge of length l costs l (l / s)^2, with s the mean length of the edges at its
     ends. That prefers short steps, and unlike a plain power of l does not seek out dense regions.
     """
     if isinstance(metric.energy, NeighbourEnergy) and metric.energy.is_dense:
-        return walk(graph.matrix(graph.spans), starts, ends)
+        return graph.matrix(graph.spans)
     nodes = graph.edges.ravel()
     spacing = np.bincount(nodes, graph.spans.repeat(2)) / np.bincount(nodes)
     first, second = spacing[graph.edges.T]
-    return walk(graph.matrix(graph.spans**3 / (first * second)), starts, ends)
+    return graph.matrix(graph.spans**3 / (first * second))
 
 
 def keeping_bends(solver: Solver, metric: Metric) -> Solver:

@@ -1,6 +1,7 @@
 """Paths through a fitted map, and the rows that stand for its points."""
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 from torch import Tensor
 
@@ -11,7 +12,8 @@ from energymap.energies.knn import neighbour_count
 from energymap.geometry.distances import denoised_lengths
 from energymap.geometry.geodesics import solve_all, symmetrically
 from energymap.geometry.solver import Geodesics, Unrefined
-from energymap.geometry.valley_paths import keeping_bends, valley_routes
+from energymap.geometry.valley_paths import keeping_bends, valley_costs
+from energymap.graph.routes import walk
 from energymap.metrics.valley import ValleyMetric
 from energymap.neighbours.search import Index, spans
 from energymap.stages.fitted import FittedMap
@@ -32,6 +34,13 @@ def geodesic(
         return solve_all(solver, fitted.metric, context.tensor(points), nodes, None)
 
     return symmetrically(solve, context.tensor(starts), context.tensor(ends))
+
+
+def route_costs(fitted: FittedMap) -> csr_array:
+    """(n, n): what the routes behind `geodesic` minimise."""
+    if isinstance(fitted.metric, ValleyMetric):
+        return valley_costs(fitted.graph, fitted.metric)
+    return fitted.graph.matrix()
 
 
 def path_rows(
@@ -106,6 +115,6 @@ def _routes(
         return fitted.routes(starts, ends, context)
     points, given = fitted.graph.points, np.concatenate([starts, ends])
     first, last = fitted.index.search(given, 1).reshape(2, -1)
-    nodes = valley_routes(fitted.graph, fitted.metric, first, last)
+    nodes = walk(route_costs(fitted), first, last)
     own = len(points) + np.arange(len(given)).reshape(2, -1)
     return np.concatenate([points, given], dtype=points.dtype), np.c_[own[0], nodes, own[1]]

@@ -8,9 +8,9 @@ import numpy as np
 from energymap.context import Context
 from energymap.geometry.geodesics import batch_size, batches, solve_batch
 from energymap.geometry.solver import Solver, Unrefined
-from energymap.geometry.valley_paths import keeping_bends, valley_routes
+from energymap.geometry.valley_paths import keeping_bends, valley_costs
 from energymap.graph.knn import Graph
-from energymap.graph.routes import Routes, route_lengths
+from energymap.graph.routes import Routes, route_lengths, walk
 from energymap.metrics.length import Metric
 from energymap.metrics.valley import ValleyMetric
 from energymap.neighbours.polylines import plain_lengths, resample
@@ -72,5 +72,5 @@ def _starts(
     if straight:
         return ends, None
     if isinstance(metric, ValleyMetric):
-        return valley_routes(graph, metric, ends[:, 0], ends[:, 1]), None
+        return walk(valley_costs(graph, metric), ends[:, 0], ends[:, 1]), None
     return routes.nodes, routes.lengths
