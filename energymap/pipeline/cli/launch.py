@@ -13,7 +13,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from energymap.errors import InputError
-from energymap.pipeline.config.composer import CONFIG, Hydra, composer, keys, quote  # noqa: F401
+from energymap.pipeline.config.composer import CONFIG, Hydra, keys, quote
 from energymap.pipeline.config.schemas import build
 from energymap.report.compare.runs import PLAN, save_plan
 
