@@ -30,7 +30,7 @@ class Geometry:
 
     points: np.ndarray  # (n, D), the distinct encoded rows
     node_of_row: np.ndarray  # (rows,)
-    links: csr_array  # (n, n), symmetric: the lengths that routes minimise
+    links: csr_array  # (n, n), symmetric: the costs that routes minimise
     landmarks: np.ndarray  # (m,) points of the graph
     distances: np.ndarray  # (m, n)
     layout: str  # mds, stress or neighbour

@@ -4,11 +4,13 @@ from functools import singledispatch
 from typing import Any
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from energymap.autoencoder.fitted import FittedAutoencoder
 from energymap.context import Context
 from energymap.energies.transformer import Transformer
 from energymap.geometry.geodesics import solve_all
+from energymap.graph.routes import walk
 from energymap.metrics.forms import energies
 from energymap.metrics.length import path_lengths
 from energymap.neighbours.polylines import resample
@@ -20,6 +22,7 @@ from energymap.report.page import words
 from energymap.stages.assess import cautions, remarks
 from energymap.stages.fitted import FittedMap
 from energymap.stages.image_figures import image_panels
+from energymap.stages.paths import route_costs
 from energymap.stages.refine import Refinement
 
 _PLOTTED_PAIRS = 32
@@ -45,7 +48,8 @@ def _of_a_map(
 ) -> None:
     graph, embedded = fitted.graph, fitted.embedded
     method, keeps = embedded.method, embedded.keeps_distances
-    paths, path_energies = _anchor_paths(fitted, refined, context)
+    costs = route_costs(fitted)
+    paths, path_energies = _anchor_paths(fitted, refined, costs, context)
     reading = remarks(fitted, refined)[0] if keeps or method == "neighbour" else None
     findings.method, findings.cautions = words.layout(method, reading), cautions(fitted, refined)
     findings.warnings = getattr(fitted.energy, "warnings", [])
@@ -53,7 +57,7 @@ def _of_a_map(
     findings.geometry = Geometry(
         graph.points,
         fitted.node_of_row,
-        graph.matrix(),
+        costs,
         fitted.routing.landmarks,
         fitted.distances(),
         method,
@@ -62,7 +66,7 @@ def _of_a_map(
     )
     findings.illustrations.append(path_energies)
     if graph.points.shape[1] == 2:
-        findings.illustrations.append(_landscape(fitted, context))
+        findings.illustrations.append(_landscape(fitted, costs, context))
     findings.images, notes = image_panels(fitted, findings.dataset, context)
     findings.notes += notes
 
@@ -92,7 +96,7 @@ def _of_an_autoencoder(
 
 
 def _anchor_paths(
-    fitted: FittedMap, refined: Refinement | None, context: Context
+    fitted: FittedMap, refined: Refinement | None, costs: csr_array, context: Context
 ) -> tuple[RefinedPaths | None, PathEnergies]:
     """The page and the figure share one evaluation of the energy along the paths."""
     routing, points = fitted.routing, fitted.graph.points
@@ -102,33 +106,36 @@ def _anchor_paths(
         even = resample(context.tensor(paths), _COSTLY_SAMPLES if costly else _SAMPLES)
         return energies(fitted.energy, even.cpu().numpy(), context)
 
+    def routes(ends: np.ndarray) -> np.ndarray:
+        return points[walk(costs, ends[:, 0], ends[:, 1])]
+
     data = energies(fitted.energy, sample(points, 256, 0), context)
     if refined is None:
-        routes = points[sample(routing.routes.nodes, _PLOTTED_PAIRS, 0)]
-        profiles = {"straight": along(routes[:, [0, -1]]), "route": along(routes)}
+        ends = routing.routes.nodes[:_PLOTTED_PAIRS, [0, -1]]
+        profiles = {"straight": along(points[ends]), "route": along(routes(ends))}
         return None, PathEnergies(data, profiles)
     anchors = routing.landmarks[routing.anchors][: _COSTLY_ANCHORS if costly else None]
     kept = np.isin(routing.routes.nodes[refined.shown][:, [0, -1]], anchors).all(axis=1)
     pairs, waypoints = refined.shown[kept], refined.paths[kept]
-    nodes = routing.routes.nodes[pairs]
+    ends = routing.routes.nodes[pairs][:, [0, -1]]
     energy = np.stack([along(waypoints), along(waypoints[:, [0, -1]])])
     lengths, converged = refined.lengths[pairs], refined.converged[pairs]
-    paths = RefinedPaths(nodes[:, [0, -1]], waypoints, lengths, converged, energy, data)
-    some = sample(np.arange(len(pairs)), _PLOTTED_PAIRS, 0)
-    profiles = {"straight": energy[1, some], "route": along(points[nodes[some]])}
+    paths = RefinedPaths(ends, waypoints, lengths, converged, energy, data)
+    some = slice(_PLOTTED_PAIRS)  # these start from few anchors, so they take few searches
+    profiles = {"straight": energy[1, some], "route": along(routes(ends[some]))}
     return paths, PathEnergies(data, profiles | {"geodesic": energy[0, some]})
 
 
-def _landscape(fitted: FittedMap, context: Context) -> Landscape:
+def _landscape(fitted: FittedMap, costs: csr_array, context: Context) -> Landscape:
     """With one of the routes that a straight line serves worst."""
     routes, points = fitted.routing.routes, fitted.graph.points
     ends = points[routes.nodes[:, [0, -1]]]
     detour = np.linalg.norm(np.diff(points[routes.nodes], axis=1), axis=2).sum(axis=1)
     detour -= np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
-    pair = np.argsort(detour)[[int(0.85 * len(detour))]]
-    nodes, tensor = routes.nodes[pair], context.tensor(points)
+    pair = routes.nodes[np.argsort(detour)[[int(0.85 * len(detour))]]]
+    nodes, tensor = walk(costs, pair[:, 0], pair[:, -1]), context.tensor(points)
     straight = solve_all(fitted.solver, fitted.metric, tensor, nodes[:, [0, -1]], None)
-    refined = solve_all(fitted.solver, fitted.metric, tensor, nodes, routes.lengths[pair])
+    refined = solve_all(fitted.solver, fitted.metric, tensor, nodes, None)
     paths = {
         "Refined from a straight start": (straight.paths[0].cpu().numpy(), straight.lengths.item()),
         "Graph route": (points[nodes[0]], path_lengths(fitted.metric, tensor[nodes]).item()),

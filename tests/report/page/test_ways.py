@@ -6,39 +6,54 @@ from math import comb
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.spatial.distance import cdist
 
+from energymap import EnergyMap
 from energymap.context import Context
 from energymap.data.dataset import Dataset
 from energymap.embedding.mds import ClassicalMds
 from energymap.energies.transformer import Transformer
 from energymap.geometry.solver import Unrefined
 from energymap.graph.landmarks import Landmarks
-from energymap.graph.routes import find_routes
+from energymap.graph.routes import walk
 from energymap.metrics.forms import Constant, energies
 from energymap.report.page import view, ways
+from energymap.stages.paths import route_costs
 
 
 def facts(page):
     return {name: float(value) for name, value in page.table("#way-facts")}
 
 
-def test_the_route_between_any_two_rows_equals_pythons(roll, visit, page_of):
-    fitted, features = roll.fitted, roll.dataset.features
+@pytest.fixture(scope="module", params=[2, 8], ids=["dense", "sparse"])
+def unrefined(request):
+    """Python's `geodesic` is then the route itself. Dense and sparse data get different costs."""
+    features = np.random.default_rng(0).uniform(size=(500, request.param))
+    return EnergyMap(refine="none").fit(features), features
+
+
+def test_the_route_between_any_two_rows_equals_pythons(unrefined, visit, tmp_path):
+    model, features = unrefined
+    fitted = model.map_
     pairs = np.random.default_rng(1).integers(len(features), size=(4, 2))
-    routes = find_routes(fitted.graph, *fitted.node_of_row[pairs.T])
-    with visit(page_of(roll)) as page:
-        for turn, ((a, b), nodes) in enumerate(zip(pairs, routes.nodes, strict=True)):
+    with visit(model.report(tmp_path / "map.html").path) as page:
+        for turn, (a, b) in enumerate(pairs):
             if turn:
                 page.join(a, b)
             else:
                 page.mouse.click(*page.places()[a])
                 page.click("#route-from")
                 page.mouse.click(*page.places()[b])
-            rows = list(dict.fromkeys(fitted.row_of_node[nodes]))
+            start, end = fitted.node_of_row[[[a], [b]]]
+            rows = list(dict.fromkeys(fitted.row_of_node[walk(route_costs(fitted), start, end)[0]]))
+            # Each of Python's waypoints lies on an edge between two consecutive rows.
+            apart = cdist(model.geodesic(features[a], features[b]).path, features[rows])
+            edges = np.linalg.norm(np.diff(features[rows], axis=0), axis=1)
+            assert (apart[:, :-1] + apart[:, 1:] - edges).min(axis=1).max() < 1e-6
             assert page.inner_text("#way-kind") == "Graph route"
             assert page.chips("#passed") == rows
-            length = dijkstra(fitted.graph.matrix(), indices=nodes[0])[nodes[-1]]
-            assert facts(page)["Length in the graph"] == pytest.approx(length, rel=1e-3)
+            length = dijkstra(route_costs(fitted), indices=start[0])[end[0]]
+            assert facts(page)["Cost of its edges"] == pytest.approx(length, rel=1e-3)
             drawn = page.line("#map .way") + page.corner()
             np.testing.assert_allclose(drawn, page.places()[rows], atol=0.1)
             ranked = np.argsort(-np.ptp(features[rows], axis=0))
@@ -82,7 +97,7 @@ def test_small_maps_of_any_width_with_copies(count, components, fit, chromium, p
     outcome = fit(Dataset(np.r_[rows, rows[:1]]), metric=Constant(), embed=ClassicalMds(components))
     with chromium(page_of(outcome)) as page:
         page.join(count, 0)
-        assert (page.chips("#passed"), facts(page)["Length in the graph"]) == ([count, 0], 0)
+        assert (page.chips("#passed"), facts(page)["Cost of its edges"]) == ([count, 0], 0)
         page.click("#next-geodesic")
         for line in ("#map .way", "#profile .way", "#space .way"):
             assert np.isfinite(page.line(line)).all()
@@ -117,8 +132,8 @@ def test_a_sample_keeps_the_anchors_and_says_that_routes_are_approximate(
         page.join(a, b := page.chips("#nearest")[-1])
         assert page.inner_text("#way-kind") == "Graph route, approximate"
         nodes = roll.fitted.node_of_row[[a, b]]
-        shortest = dijkstra(roll.fitted.graph.matrix(), indices=nodes[0])[nodes[1]]
-        assert 0.999 * shortest <= facts(page)["Length in the graph"] < 2 * shortest
+        shortest = dijkstra(route_costs(roll.fitted), indices=nodes[0])[nodes[1]]
+        assert 0.999 * shortest <= facts(page)["Cost of its edges"] < 2 * shortest
         page.click("#next-geodesic")
         assert page.inner_text("#way-kind").startswith("Refined geodesic")
         assert len(np.unique(page.centres("#map .anchor"), axis=0)) == 5

@@ -59,7 +59,7 @@ const { starts, others, costs } = adjacency(view.graph);
 const dotOfNode = new Int32Array(starts.length - 1); // equal rows share a node, and the first stands for them
 for (let dot = nodes.length - 1; dot >= 0; dot--) dotOfNode[nodes[dot]] = dot;
 
-// Dijkstra's algorithm. Gives the dots passed, both ends included, and the length reached at each.
+// Dijkstra's algorithm. Gives the dots passed, both ends included, and the sum of the edges' costs.
 export function route(from, to) {
   const [source, target] = [nodes[from], nodes[to]];
   const distance = new Float64Array(dotOfNode.length).fill(Infinity);
@@ -76,6 +76,5 @@ export function route(from, to) {
   }
   const between = [];
   for (let node = target; node !== source; node = parent[node]) between.push(dotOfNode[node]);
-  const dots = [from, ...between.slice(1).reverse(), to];
-  return { dots, reached: dots.map((dot) => unit * distance[nodes[dot]]) };
+  return { dots: [from, ...between.slice(1).reverse(), to], cost: unit * distance[target] };
 }

@@ -19,16 +19,16 @@ let way = null;
 // Both kinds give: the dots passed and their shares of the way, lines on the map's axes and in the
 // data's space, facts, and curves for the profile.
 function graphRoute(from, to) {
-  const { dots, reached } = route(from, to);
+  const { dots, cost } = route(from, to);
   const at = (values) => dots.map((dot) => values[dot]);
-  const shares = reached.at(-1) ? reached.map((length) => length / reached.at(-1)) : spread(2);
+  const shares = spread(dots.length);
   return {
     kind: view.graph.exact ? "Graph route" : "Graph route, approximate",
     dots,
     shares,
     axes: view.axes.map(at),
     space: view.space?.axes.map(at),
-    facts: [["Length in the graph", reached.at(-1)], ["Steps", dots.length - 1]],
+    facts: [["Steps", dots.length - 1], ["Cost of its edges", cost]],
     curves: { way: [shares, at(outliers.values)] },
   };
 }
