@@ -122,7 +122,7 @@ def main():
     coil = Path(os.environ.get("ENERGYMAP_DATA", ""), "coil20", "COIL20.mat")
     parser.add_argument("--coil", type=Path, default=coil, help="scikit-feature's COIL20.mat")
     parser.add_argument("--only", default="", metavar="REGEX", help="run only the rows that match")
-    parser.add_argument("--seed", type=int, default=100, help="of the first draw")
+    parser.add_argument("--seed", type=int, default=200, help="of the first draw")
     parser.add_argument("--strip", type=Path, help="only draw the README's picture, to this file")
     options = parser.parse_args()
     if options.strip:

@@ -1,5 +1,7 @@
 """Lengths of a graph's edges without the noise of their ends."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from energymap.graph.knn import Graph
@@ -8,8 +10,8 @@ from energymap.neighbours.search import spans
 _ROUNDS = 2
 
 
-def denoised_lengths(graph: Graph, count: int) -> np.ndarray:
-    """(E,), after each point has moved towards the mean of those that it is linked to.
+def denoised(graph: Graph, count: int) -> Graph:
+    """The graph with its edges measured after each point has moved towards its neighbours' mean.
 
     Noise adds about the same length to every edge, so a route's length would count its steps
     rather than the distance covered. `count` is how many neighbours the data allows to be
@@ -23,4 +25,6 @@ def denoised_lengths(graph: Graph, count: int) -> np.ndarray:
     blocks = np.array_split(graph.edges, len(graph.edges) * points.shape[1] // 2**20 + 1)
     lengths = np.concatenate([spans(points, points[b[:, 0]], b[:, 1:])[:, 0] for b in blocks])
     # Points with the same links meet at one mean, and different rows must stay apart.
-    return np.maximum(lengths, 0.01 * graph.spans)
+    lengths = np.maximum(lengths, 0.01 * graph.spans)
+    # Edges that only noise made are now long, and routes of least squared length avoid them.
+    return replace(graph, weights=lengths**2, spans=lengths)

@@ -1,19 +1,20 @@
 """Paths through a fitted map, and the rows that stand for its points."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 from torch import Tensor
 
 from energymap.context import Context
 from energymap.embedding.detail import Decoder
 from energymap.embedding.inverse import low_energy_blend
-from energymap.energies.knn import neighbour_count
-from energymap.geometry.distances import denoised_lengths
+from energymap.energies.knn import NeighbourEnergy, neighbour_count
+from energymap.geometry.distances import denoised
 from energymap.geometry.geodesics import solve_all, symmetrically
 from energymap.geometry.solver import Geodesics, Unrefined
 from energymap.geometry.valley_paths import keeping_bends, valley_costs
-from energymap.graph.routes import walk
+from energymap.graph.routes import route_distances, walk
 from energymap.metrics.valley import ValleyMetric
 from energymap.neighbours.search import Index, spans
 from energymap.stages.fitted import FittedMap
@@ -63,14 +64,15 @@ def decoder(fitted: FittedMap, context: Context) -> Decoder:
 
 
 def distances_from(fitted: FittedMap, points: np.ndarray, context: Context) -> np.ndarray:
-    """(q, fitted rows): the distances along the data from encoded points (q, D)."""
+    """(q, fitted rows): the plain lengths of the graph's routes from encoded points (q, D)."""
     near = fitted.index.search(points, 1)
     step = spans(fitted.graph.points, points, near)
     # A fitted row may round apart when it is encoded again.
     step[step < 1e-4 * np.median(fitted.graph.spans)] = 0
-    lengths = denoised_lengths(fitted.graph, neighbour_count(fitted.index))
-    found = dijkstra(fitted.graph.matrix(lengths), indices=near[:, 0]) + step
-    return found[:, fitted.node_of_row]
+    graph = replace(fitted.graph, scales=None)
+    if isinstance(fitted.energy, NeighbourEnergy) and not fitted.energy.is_clean:
+        graph = denoised(graph, neighbour_count(fitted.index))
+    return (route_distances(graph, near[:, 0], True) + step)[:, fitted.node_of_row]
 
 
 def nearest_rows(fitted: FittedMap, points: np.ndarray) -> np.ndarray:

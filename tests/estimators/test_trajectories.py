@@ -166,3 +166,10 @@ def test_distances_from_a_row_follow_a_noisy_arc():
     both = model.distances_from(rows[[0, 400]])
     np.testing.assert_allclose(both[0], distances)
     assert both[1, 0] == pytest.approx(distances[400])
+    assert distances.max() == pytest.approx(15, rel=0.25)
+
+
+def test_distances_on_a_clean_sheet_are_true():
+    rows = np.random.default_rng(0).uniform(size=(800, 2))
+    found = fit(rows).distances_from([0.5, 0.5])
+    np.testing.assert_allclose(found, np.linalg.norm(rows - 0.5, axis=1), atol=0.06)
