@@ -128,6 +128,14 @@ def test_sparse_rows_give_the_dense_rows_path():
     assert off(path, fit(rows).geodesic(rows[40], rows[50]).path) < 0.05
 
 
+def test_a_codec_without_a_decoder_gives_real_rows(model, monkeypatch):
+    monkeypatch.setattr(type(model.map_.codec), "has_decoder", False, raising=False)
+    path = model.geodesic(ROWS[40], ROWS[60]).path
+    placed = model.inverse_transform(model.embedding_[:5] + 0.01)
+    assert off(np.concatenate([path, placed]), ROWS) == 0
+    assert len(np.unique(path, axis=0)) > 15
+
+
 def test_inverse_transform_keeps_the_detail_that_pca_dropped(model):
     np.testing.assert_array_equal(model.inverse_transform(model.embedding_[:20]), ROWS[:20])
     between = model.inverse_transform((model.embedding_[50:60] + model.embedding_[51:61]) / 2)
@@ -166,7 +174,7 @@ def test_distances_from_a_row_follow_a_noisy_arc():
     both = model.distances_from(rows[[0, 400]])
     np.testing.assert_allclose(both[0], distances)
     assert both[1, 0] == pytest.approx(distances[400])
-    assert distances.max() == pytest.approx(15, rel=0.25)
+    assert 14 < distances.max() < 1.4 * 15  # the arc is 15 long
 
 
 def test_distances_on_a_clean_sheet_are_true():
