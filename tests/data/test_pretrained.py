@@ -117,7 +117,10 @@ def test_colour_pixels_suggest_it_and_its_maps_are_scored_on_its_features(tmp_pa
     assert "encode=pretrained" in encoding_notes(photos, codec)[0]
     assert not encoding_notes(Dataset(ROWS, shape=(1, 32, 24)), codec)
     assert as_scored(photos, codec, points, point_of) is photos
-    codec, points, point_of = encode_distinct(Pretrained(tmp_path, 16), ROWS, SHAPE, CONTEXT)
+    codec, points, point_of = encode_distinct(
+        Pretrained(tmp_path, 16, dimensions=5), ROWS, SHAPE, CONTEXT
+    )
+    assert points.shape == (40, 5)
     assert "encode=pretrained" not in encoding_notes(photos, codec)[0]
     scored = as_scored(photos, codec, points, point_of).features
     np.testing.assert_allclose(scored, codec.encode(ROWS, CONTEXT), atol=1e-5)

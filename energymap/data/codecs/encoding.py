@@ -8,6 +8,7 @@ from energymap.context import Context
 from energymap.data.codecs.base import Codec, Encoding, encode, has_decoder, readable
 from energymap.data.codecs.identity import Identity
 from energymap.data.codecs.pca import Directions, Pca, Projection
+from energymap.data.codecs.pretrained import ImageFeatures, Pretrained
 from energymap.data.dataset import Dataset
 from energymap.errors import InputError
 from energymap.neighbours.blocks import Rows, by_blocks
@@ -25,21 +26,30 @@ def encode_distinct(
     if len(first) < 2:
         found = "there is 1 sample" if len(copy_of) == 1 else f"all {len(copy_of)} rows are equal"
         raise InputError(f"a map needs at least two different rows, and {found}")
-    codec: Codec
-    if isinstance(encoding, Pca):
-        codec = encoding.fit(rows, shape, first)
-    else:
-        codec = encoding.fit(readable(encoding, rows[first]), shape)
+    codec, points = _fit_encode(encoding, rows, first, shape, context)
     if isinstance(codec, Identity):
-        return codec, codec.encode(rows[first], context), copy_of
-    if isinstance(codec, Projection | Directions):
-        points = by_blocks(lambda block: codec.encode(block, context), rows, first)
-    else:
-        points = encode(codec, rows[first], context)
+        return codec, points, copy_of
     kept, point_of = distinct_rows(points)  # rows that differ may still encode alike
     if len(kept) < 2:
         raise InputError("a map needs at least two different rows, and these all encode alike")
     return codec, points[kept], point_of[copy_of]
+
+
+def _fit_encode(
+    encoding: Encoding,
+    rows: Rows,
+    chosen: np.ndarray,
+    shape: tuple[int, ...] | None,
+    context: Context,
+) -> tuple[Codec, np.ndarray]:
+    if isinstance(encoding, Pca):  # it needs no copy of all the rows
+        linear = encoding.fit(rows, shape, chosen)
+        return linear, by_blocks(lambda block: linear.encode(block, context), rows, chosen)
+    rows = readable(encoding, rows[chosen])
+    if isinstance(encoding, Pretrained):
+        return encoding.fit_encode(rows, shape, context)
+    codec = encoding.fit(rows, shape)
+    return codec, encode(codec, rows, context)
 
 
 def as_scored(dataset: Dataset, codec: Codec, points: np.ndarray, point_of: np.ndarray) -> Dataset:
@@ -52,7 +62,7 @@ def as_scored(dataset: Dataset, codec: Codec, points: np.ndarray, point_of: np.n
 
 
 def encoding_notes(dataset: Dataset, codec: Codec) -> list[str]:
-    if not has_decoder(codec):
+    if isinstance(codec, ImageFeatures):
         return ["Scores compare the map with the encoder's features, not with the pixels."]
     if (
         dataset.shape

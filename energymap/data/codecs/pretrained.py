@@ -1,7 +1,7 @@
 """Photographs as the features of a pretrained image model. Codecs store its name, not weights."""
 
 import inspect
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import torch
 from torch.nn.functional import interpolate, normalize
 
 from energymap.context import Context
+from energymap.data.codecs.identity import Identity
 from energymap.data.codecs.networks import (
     NOT_A_SETTING,
     PRECISIONS,
@@ -18,6 +19,7 @@ from energymap.data.codecs.networks import (
     in_batches,
     require_pixels,
 )
+from energymap.data.codecs.pca import Directions, Pca, Projection
 from energymap.errors import InputError, require_choice, require_count
 from energymap.records import Record
 
@@ -32,6 +34,7 @@ class Pretrained(Record):
     model: str = "facebook/dinov2-small"  # a name on the Hugging Face hub, or a folder
     size: int = 154  # images are resized to size x size: 11 of DINOv2's patches a side
     precision: str = "float32"  # bfloat16 is faster where the hardware has it, and less exact
+    dimensions: int = Pca.dimensions  # principal components of the features that are mapped
     # Puts a folder's content into the stage's cache key.
     digest: str = field(default="", repr=False, metadata=NOT_A_SETTING)
 
@@ -39,11 +42,13 @@ class Pretrained(Record):
         if not isinstance(self.model, str | Path) or not str(self.model):
             raise InputError(f"encode.model must name a model or a folder, not {self.model!r}")
         require_count("encode.size", self.size)
+        require_count("encode.dimensions", self.dimensions)
         require_choice("encode.precision", self.precision, PRECISIONS)
         self.model = str(self.model)
         self.digest = folder_digest(self.model)
 
     def fit(self, rows: np.ndarray, shape: tuple[int, ...] | None) -> "ImageFeatures":
+        """A codec that gives all the features. `fit_encode` also reduces them."""
         if shape is None or len(shape) != 3 or shape[0] not in (1, 3):
             raise InputError(
                 "encode=pretrained needs grey or RGB images, and this data set has none. If its "
@@ -54,6 +59,19 @@ class Pretrained(Record):
         signature = _network(model, self.size, folder_digest(model)).signature
         return ImageFeatures(model, self.size, self.precision, tuple(shape), signature)
 
+    def fit_encode(
+        self, rows: np.ndarray, shape: tuple[int, ...] | None, context: Context
+    ) -> tuple["ImageFeatures", np.ndarray]:
+        """The codec and the rows' points, from one pass of the model.
+
+        Among hundreds of features a chord between two images is nearer to the data than any
+        image is, so paths would pass no others. Among the principal components they do.
+        """
+        codec = self.fit(rows, shape)
+        features = codec.encode(rows, context)
+        reduction = Pca(self.dimensions).fit(features, None)
+        return replace(codec, reduction=reduction), reduction.encode(features, context)
+
 
 @dataclass(eq=False)
 class ImageFeatures(Record):
@@ -63,10 +81,14 @@ class ImageFeatures(Record):
     row_shape: tuple[int, ...]  # (channels, height, width)
     # The features of a test image, by which another model under the same name is noticed.
     signature: np.ndarray
+    reduction: Projection | Identity | Directions = field(default_factory=Identity)
 
     has_decoder = False
 
     def encode(self, rows: np.ndarray, context: Context) -> np.ndarray:
+        return self.reduction.encode(self._features(rows, context), context)
+
+    def _features(self, rows: np.ndarray, context: Context) -> np.ndarray:
         if len(rows) == 0:
             return np.empty((0, len(self.signature)), np.float32)
         require_pixels("encode=pretrained", rows)
