@@ -1,8 +1,9 @@
 """CPU seconds of each feature on one thread, through Python and through the command.
 
-    python scripts/bench_features.py [readers] [map] [autoencoder]
+    python scripts/bench_features.py [readers] [map] [autoencoder] [single]
 
-The inputs are the first 1,000 and 20,000 images of Fashion-MNIST.
+The inputs are the first 1,000 and 20,000 images of Fashion-MNIST. `single` has the cases with
+an input of their own.
 """
 
 import os
@@ -12,40 +13,43 @@ import sys
 from contextlib import chdir
 from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
-import h5py
+import anndata
+import numba
 import numpy as np
 import pandas as pd
 import torch
 from measuring import timed
 from PIL import Image
 from scipy.io import savemat
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, random_array
+from sklearn.datasets import load_digits
 from threadpoolctl import threadpool_limits
 
 from energymap import DualAutoencoder, EnergyMap, catalog
 from energymap.context import Context
+from energymap.data.codecs.encoding import encode_distinct
+from energymap.data.codecs.pca import Pca
+from energymap.data.codecs.pretrained import Pretrained
 from energymap.data.readers.file import File
-from energymap.stages.energy_map import fit_map
-from energymap.stages.outcome import Outcome, write_outcome
-from energymap.stages.plan import Plan
-from energymap.stages.runner import Runner
 
 SIZES = (1_000, 20_000)
 NEW_ROWS = 1_000
 EPOCHS = 2
-ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 
 
 def python(work, *arguments):
     return timed(partial(work, *arguments))[1]
 
 
-def command(*words):
+def command(*words, environment=ONE_THREAD):
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     line = [sys.executable, "-m", "energymap", *words]
-    done = subprocess.run(line, env=os.environ | ONE_THREAD, capture_output=True, text=True)
+    done = subprocess.run(line, env=os.environ | environment, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -63,12 +67,11 @@ def write_formats(images, labels):
     table.to_parquet("rows.parquet")
     np.save("rows.npy", rows)
     savemat("rows.mat", {"X": rows, "label": labels})
-    with h5py.File("rows.h5ad", "w") as file:
-        matrix = csr_array(rows)
-        file.update({f"X/{part}": getattr(matrix, part) for part in ("data", "indices", "indptr")})
-        file["X"].attrs.update({"encoding-type": "csr_matrix", "shape": rows.shape})
-        file.update({"obs/cell": list(map(str, range(len(rows)))), "obs/label": labels})
-        file["obs"].attrs.update({"_index": "cell", "column-order": ["label"]})
+    table.to_csv("rows.csv.gz", index=False, compression={"method": "gzip", "compresslevel": 1})
+    cells = pd.DataFrame({"label": labels}, index=list(map(str, range(len(rows)))))
+    anndata.AnnData(csr_array(rows), obs=cells).write_h5ad("rows.h5ad")
+    if len(rows) == min(SIZES):  # writing the larger workbook would take minutes
+        table.to_excel("rows.xlsx", index=False)
     for row, (image, label) in enumerate(zip(images, labels, strict=True)):
         Path(f"pictures/{label}").mkdir(parents=True, exist_ok=True)
         Image.fromarray(image).save(f"pictures/{label}/{row}.png")
@@ -77,32 +80,31 @@ def write_formats(images, labels):
 def readers(images, labels):
     write_formats(images, labels)
     for path in (*sorted(map(str, Path().glob("rows.*"))), "pictures"):
-        yield f"read {path}", python(File(path).load, 0), run(path, "stages=[load]")
+        yield f"read {path}", python(File(path).load, 0), None
+    yield "start, and read rows.npy", None, run("rows.npy", "stages=[load]")
 
 
 def the_map(images, labels):
-    dataset, new = File("rows.npz").load(0), File("new.npy").load(0).features
-    (fitted, refined), seconds = timed(lambda: fit_map(dataset, Plan(), Runner(Context())))
-    yield "fit", seconds, run("rows.npz", "hydra.run.dir=runs/mds")
+    rows, new = File("rows.npz").load(0).features, File("new.npy").load(0).features
+    EnergyMap(embed="neighbour").fit(rows[:200]).report()  # imports, and compiles
+    model = EnergyMap()
+    yield "fit", python(model.fit, rows), run("rows.npz", "hydra.run.dir=runs/default")
     yield "the same again", None, run("rows.npz")
-    outcome = Outcome(dataset, fitted.embedding, {}, [], fitted, refined)
-    drawing = python(write_outcome, Context(), outcome, Path("report"), {})
-    yield "figures and report", drawing, run("rows.npz", "force=[report]")
-    measured = fitted.distances(), fitted.routing.landmarks, fitted.graph.matrix(), 0
-    for name in catalog.names("embed"):
+    yield "report", python(model.report, "map.html"), run("rows.npz", "force=[report]")
+    for name in ("mds", "stress", "neighbour"):
         words = f"embed={name}", "force=[embed]", f"hydra.run.dir=runs/{name}"
-        seconds = python(catalog.create("embed", name).fit, *measured)
-        yield f"embed={name}", seconds, run("rows.npz", *words)
+        yield f"embed={name}", python(EnergyMap(embed=name).fit, rows), run("rows.npz", *words)
     yield "compare", None, command("compare", "runs")
 
-    model, seconds = timed(lambda: EnergyMap.load("runs/mds/model"))
-    yield "load", seconds, None
     yield "save", python(model.save, "saved"), None
-    placing = command("transform", "runs/mds", "new.npy", "-o", "placed.csv")
+    yield "load", python(EnergyMap.load, "saved"), None
+    placing = command("transform", "runs/default", "new.npy", "-o", "placed.csv")
     yield "transform", python(model.transform, new), placing
+    yield "outlier_scores", python(model.outlier_scores, new), None
     between = (model.embedding_[:NEW_ROWS] + model.embedding_[-NEW_ROWS:][::-1]) / 2
     yield "inverse_transform", python(model.inverse_transform, between), None
     yield "geodesic", python(model.geodesic, new[0], new[1]), None
+    yield "distances_from", python(model.distances_from, new[0]), None
 
 
 def autoencoder(images, labels):
@@ -114,27 +116,73 @@ def autoencoder(images, labels):
     yield "autoencoder: transform", python(model.transform, new), placing
 
 
+def single_cases():
+    """Each case's name and CPU seconds."""
+    load_digits(as_frame=True).frame.to_csv("digits.csv", index=False)
+    words = "dataset=file", "dataset.path=digits.csv"
+    command(*words)  # compiles
+    walls = []
+    for attempt in range(3):
+        start = perf_counter()
+        command(*words, f"outputs=attempt{attempt}", environment={})
+        walls.append(perf_counter() - start)
+    yield "digits.csv through the command: wall seconds on all cores", median(walls)
+    yield "digits.csv through the command", command(*words, "outputs=alone")
+
+    rng = np.random.default_rng(0)
+    sparse = random_array((100_000, 30_000), density=0.01, format="csr", dtype="f4", rng=rng)
+    for name, rows in {
+        "70,000 x 784": catalog.create("dataset", "fashion_mnist").load(0).features,
+        "1,000,000 x 50": rng.standard_normal((1_000_000, 50), np.float32),
+        "100,000 x 30,000, 1% non-zero": sparse,
+    }.items():
+        yield f"encode {name}", python(encode_distinct, Pca(), rows, None, Context())
+
+    photos = rng.random((100, 3 * 154 * 154), np.float32)
+    codec = Pretrained().fit(photos, (3, 154, 154))
+    yield "encode=pretrained, 100 images", python(codec.encode, photos, Context())
+
+
 PARTS = {"readers": readers, "map": the_map, "autoencoder": autoencoder}
 
 
-def main(parts):
-    torch.set_num_threads(1)
+def by_size(parts):
     data = catalog.create("dataset", "fashion_mnist").load(0)
     images = np.rint(255 * data.features).astype(np.uint8).reshape(-1, 28, 28)
     labels, table = data.columns["label"], {}
-    for size in SIZES:
-        with TemporaryDirectory() as folder, chdir(folder), threadpool_limits(1):
+    for place, size in enumerate(SIZES):
+        with TemporaryDirectory() as folder, chdir(folder):
             np.savez("rows.npz", X=images[:size], label=labels[:size])
             np.save("new.npy", images[-NEW_ROWS:])
             for part in parts:
                 for feature, *seconds in PARTS[part](images[:size], labels[:size]):
-                    cells = ["" if value is None else f"{value:.2f}" for value in seconds]
-                    table.setdefault(feature, []).extend(cells)
+                    cells = list(map(cell, seconds))
+                    table.setdefault(feature, [""] * 4)[2 * place : 2 * place + 2] = cells
                     print(f"{size:,} rows, {feature}:", *cells, file=sys.stderr, flush=True)
     heads = [f"{way}, {size:,}" for size in SIZES for way in ("Python", "Command")]
-    for cells in (["Feature", *heads], ["---"] * 5, *([k, *v] for k, v in table.items())):
+    show(["Feature", *heads], [[feature, *cells] for feature, cells in table.items()])
+
+
+def cell(seconds):
+    return "" if seconds is None else "<0.01" if seconds < 0.005 else f"{seconds:.2f}"
+
+
+def show(heads, lines):
+    for cells in (heads, ["---", *["--:"] * (len(heads) - 1)], *lines):
         print("|", " | ".join(cells), "|")
+    print(flush=True)
+
+
+def main(parts):
+    torch.set_num_threads(1)
+    numba.set_num_threads(1)
+    with threadpool_limits(1):
+        if sized := [part for part in parts if part != "single"]:
+            by_size(sized)
+        if "single" in parts:
+            with TemporaryDirectory() as folder, chdir(folder):
+                show(["Case", "Seconds"], [[name, cell(value)] for name, value in single_cases()])
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(PARTS))
+    main(sys.argv[1:] or [*PARTS, "single"])
