@@ -1,5 +1,6 @@
 """The report as its readers meet it: in a browser, with no network."""
 
+import json
 import shutil
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -54,7 +55,7 @@ class Reader:
 
     def places(self):
         """Where each dot is drawn."""
-        return self.corner() + np.array(self.evaluate(_PLACES))
+        return self.corner() + json.loads(self.evaluate(_PLACES))
 
     def centres(self, selector):
         script = "(marks) => marks.map((mark) => [mark.cx.baseVal.value, mark.cy.baseVal.value])"
@@ -116,9 +117,9 @@ class Reader:
 
 
 _CORNER = "(map) => [map.getBoundingClientRect().left, map.getBoundingClientRect().top]"
-_PLACES = (
-    """import("map").then(({ map }) => Array.from(map.x, (x, i) => map.toScreen(x, map.y[i])))"""
-)
+# As text, which Playwright hands over many times faster than arrays.
+_PLACES = """import("map").then(({ map }) =>
+    JSON.stringify(Array.from(map.x, (x, i) => map.toScreen(x, map.y[i]))))"""
 _SHADES = """(all) => all.map((tile) =>
     tile.getContext("2d").getImageData(tile.width >> 1, tile.height >> 1, 1, 1).data[0])"""
 

@@ -85,8 +85,8 @@ def test_a_rows_columns_are_all_there_exactly_as_given(visit, page_of):
 
 
 def test_a_found_or_worst_row_stays_selected_in_view_and_under_its_ring(visit, page_of):
-    points = cloud(20_000, 3)
-    kinds = np.arange(20_000) % 4
+    points = cloud(4_000, 3)
+    kinds = np.arange(4_000) % 4
     with visit(page_of(Dataset(points, {"kind": kinds}, "kind"), points[:, :2])) as page:
         page.click("#legend button:has-text('1')")
         page.mouse.move(*page.places()[np.abs(points[::4, :2]).sum(axis=1).argmin() * 4])

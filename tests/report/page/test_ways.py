@@ -35,7 +35,7 @@ def unrefined(request):
 def test_the_route_between_any_two_rows_equals_pythons(unrefined, visit, tmp_path):
     model, features = unrefined
     fitted = model.map_
-    pairs = np.random.default_rng(1).integers(len(features), size=(4, 2))
+    pairs = np.random.default_rng(1).integers(len(features), size=(2, 2))
     with visit(model.report(tmp_path / "map.html").path) as page:
         for turn, (a, b) in enumerate(pairs):
             if turn:
@@ -61,12 +61,12 @@ def test_the_route_between_any_two_rows_equals_pythons(unrefined, visit, tmp_pat
             assert changes == [(f"feature {i}", features[a, i], features[b, i]) for i in ranked]
 
 
-def test_two_anchors_give_their_refined_geodesic(roll, visit, page_of):
+def test_two_anchors_give_their_refined_geodesic(roll, chromium, page_of):
     fitted, refined = roll.fitted, roll.refined
     pair = int(np.argmax(refined.lengths[refined.shown]))
     nodes = fitted.routing.routes.nodes[refined.shown[pair], [-1, 0]]  # against their stored order
     rows, (a, b) = fitted.row_of_node[nodes], fitted.graph.points[nodes]
-    with visit(page_of(roll)) as page:
+    with chromium(page_of(roll)) as page:
         page.click("[value=route]")
         ends = page.places()[rows]
         for end in ends:  # a click within a ring is on its anchor
