@@ -78,7 +78,7 @@ class Decoder:
 
     @property
     def _is_linear(self) -> bool:
-        return isinstance(self.codec, Projection | Directions)
+        return has_decoder(self.codec) and isinstance(self.codec, Projection | Directions)
 
     @property
     def _adds_detail(self) -> bool:
