@@ -58,7 +58,9 @@ def join(hardware: Hardware, store: str | None = None) -> Iterator[ProcessGroup]
         try:
             yield group
         finally:
-            del group._objects  # closes its connections, which ends any rank still waiting
+            # gloo's threads need the GIL to free the last message, and torch 2.4 keeps it while
+            # it joins them. The pause lets them finish first.
+            time.sleep(0.1)
             dist.destroy_process_group()
 
 
