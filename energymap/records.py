@@ -175,6 +175,3 @@ def _homes() -> dict[str, list[str]]:
         for name in re.findall(r"(?m)^class (\w+)\(", path.read_text(encoding="utf-8")):
             homes.setdefault(name, []).append(module)
     return homes
-
-
-_pack, _digest = pack, digest

@@ -1,136 +1,146 @@
-"""How true the default map is, beside its peers and without its own parts.
+"""How true the default is on data whose coordinates are known, beside its peers.
 
-    python scripts/bench_quality.py [--gallery FILE.png]
+    python scripts/bench_quality.py [manifolds] [named] [learned] [outliers]
 
-Scores are the unexplained share of the true coordinates' variance, as the median of three seeds.
-Each peer gets its best setting for each case. The peers' maps are kept under outputs/.
+A map's score is the unexplained share of the true coordinates' variance. Isomap and UMAP get their
+best setting for each case. The peers' maps are kept under outputs/bench.
 """
 
-import argparse
+import sys
 import warnings
+from time import process_time
 
+import manifolds
 import numpy as np
 import pandas as pd
-from joblib import Memory
-from map_cases import CASES, FURTHER, data_file
+from map_cases import CASES, FURTHER, UNSEEN, outlier_cases
 from matplotlib.figure import Figure
-from scipy.io import loadmat
-from sklearn.manifold import Isomap
+from peers import peer_map
+from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import LocalOutlierFactor
 
 from energymap import EnergyMap
-from energymap.data.codecs.pca import Pca
 from energymap.evaluation.scores import recovery
-from energymap.metrics.forms import Constant
 
 SEEDS = (0, 1, 2)
-KS = (5, 10, 20, 50)
-OURS = {
-    "energymap": {},
-    "no refinement": {"refine": "none"},
-    "no energy": {"metric": Constant(measure="surface"), "refine": "none"},
+ISOMAP = [("Isomap", {"k": k}) for k in (5, 10, 20, 50)]
+PEERS = {
+    "Isomap": ISOMAP,
+    "averaged Isomap": [("Isomap", {"k": k, "averaged": a}) for k in (10, 20) for a in (10, 30)],
+    "UMAP": [("UMAP", {"k": k}) for k in (15, 50)],
 }
-PEERS = {"Isomap": KS, "UMAP": (15, 50), "t-SNE": (0,), "PHATE": (0,), "PaCMAP": (0,)}
-SAME_POINTS = "Isomap after our PCA"
+AT_DEFAULTS = {name: [(name, {})] for name in ("t-SNE", "PHATE", "PaCMAP")}
+BAD, GOOD = 0.05, 0.01  # scores above which a map should be flagged, and below which it should not
 
 
-@Memory("outputs/bench", verbose=0).cache
-def peer_map(name, k, rows, width, seed):
-    if name == SAME_POINTS:
-        return peer_map("Isomap", k, Pca().fit(rows, None).encode(rows, None), width, seed)
-    if name == "Isomap":
-        return Isomap(n_neighbors=k, n_components=width).fit_transform(rows)
-    if name == "UMAP":
-        from umap import UMAP
-
-        return UMAP(n_neighbors=k, n_components=width, random_state=seed).fit_transform(rows)
-    if name == "t-SNE":
-        from openTSNE import TSNE
-
-        return np.array(TSNE(width, random_state=seed).fit(rows))
-    if name == "PHATE":
-        from phate import PHATE
-
-        return PHATE(width, random_state=seed, verbose=0).fit_transform(rows)
-    from pacmap import PaCMAP
-
-    return PaCMAP(width, random_state=seed).fit_transform(rows)
+def score(z, truth):
+    return recovery(z, truth)["unexplained"]
 
 
-def measure(case, peers):
-    """For each method, its median score, and its score and map on the first seed."""
-    data = [case(seed) for seed in SEEDS]
-
-    def judge(draw):
-        maps = [
-            draw(rows, truth.shape[1], seed)
-            for seed, (rows, truth) in zip(SEEDS, data, strict=True)
-        ]
-        scores = [
-            recovery(z, truth)["unexplained"] for z, (_, truth) in zip(maps, data, strict=True)
-        ]
-        return np.median(scores), scores[0], maps[0]
-
-    def ours(settings):
-        return judge(lambda x, d, s: EnergyMap(d, random_state=s, **settings).fit_transform(x))
-
-    def peer(name, k):
-        return judge(lambda x, d, s: peer_map(name, k, x, d, s))
-
-    found = {name: ours(settings) for name, settings in OURS.items()}
-    for name, ks in peers.items():
-        found[name] = min((peer(name, k) for k in ks), key=lambda result: result[0])
-    return found, data[0][1]
+def show(title, table):
+    print(title, pd.DataFrame(table).to_string(float_format="%.2g", na_rep=""), "", sep="\n")
 
 
-def draw_gallery(results, path):
-    names = ["energymap", *PEERS]
+def judge(case, **settings):
+    """The default on one random manifold."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        start = process_time()
+        model = EnergyMap(case.truth.shape[1], **settings).fit(case.rows)
+        seconds = process_time() - start
+    flagged = any("map" in str(w.message) for w in caught) or not model.keeps_distances_
+    return {"ours": score(model.embedding_, case.truth), "flagged": flagged, "seconds": seconds}
+
+
+def best_peer(case):
+    rows, width = case.rows, case.truth.shape[1]
+    maps = [peer_map("Isomap", rows, width, 0, k) for k in (6, 12, 24)]
+    return min(score(z, case.truth) for z in [peer_map("PCA", rows, width, 0), *maps])
+
+
+def random_manifolds():
+    EnergyMap(embed="neighbour").fit(manifolds.draw(0).rows)  # a warm-up
+    cases = [manifolds.draw(seed) for seed in manifolds.REPORTED]
+    table = pd.DataFrame([{"case": c.name, "peer": best_peer(c)} | judge(c) for c in cases])
+    lost = table.ours > 2 * table.peer + 0.01
+    show("Random manifolds", table[["ours", "peer", "seconds"]].agg(["mean", "median", "max"]))
+    show(f"Lost: {lost.sum()} of {len(table)}. The worst:", table.nlargest(8, "ours"))
+    for name, kind in (("bad", table.ours > BAD), ("good", table.ours < GOOD)):
+        print(f"Flagged: {table.flagged[kind].sum()} of {kind.sum()} {name} maps")
+
+
+def compare(case, ours, peers, seeds=SEEDS):
+    """For each method, its median score, and its map on the first seed; and that seed's truth."""
+    data = [(*case(seed), seed) for seed in seeds]
+
+    def median(draw):
+        maps = [draw(rows, truth.shape[1], seed) for rows, truth, seed in data]
+        return np.median([score(z, x[1]) for z, x in zip(maps, data, strict=True)]), maps[0]
+
+    def best(options):
+        tried = [median(lambda *x, o=o: peer_map(o[0], *x, **o[1])) for o in options]
+        return min(tried, key=lambda result: result[0])
+
+    found = {
+        "energymap": median(lambda x, d, s: EnergyMap(d, random_state=s, **ours).fit_transform(x))
+    }
+    return found | {name: best(options) for name, options in peers.items()}, data[0][1]
+
+
+def medians(results):
+    return pd.DataFrame({c: {k: v[0] for k, v in r[0].items()} for c, r in results.items()}).T
+
+
+def named_cases():
+    results = {name: compare(case, {}, PEERS | AT_DEFAULTS) for name, case in CASES.items()}
+    names = ["energymap", *PEERS, *AT_DEFAULTS]
     figure = Figure((2 * len(names), 1.7 * len(results)), layout="constrained")
     grid = figure.subplots(len(results), len(names))
     for row, (case, (found, truth)) in zip(grid, results.items(), strict=True):
         known = np.isfinite(truth[:, 0])
         for axes, name in zip(row, names, strict=True):
-            _, score, z = found[name]
+            median, z = found[name]
             second = z[:, 1] if z.shape[1] > 1 else truth[:, 0]
             axes.scatter(z[known, 0], second[known], 2, truth[known, 0], linewidths=0)
             axes.set(xticks=[], yticks=[])
-            axes.set_title(f"{name}: {score:.2g}", fontsize=9)
+            axes.set_title(f"{name}: {median:.2g}", fontsize=9)
         row[0].set_ylabel(case)
-    figure.savefig(path, dpi=75)
+    figure.savefig("outputs/gallery.png", dpi=75)
+    results |= {name: compare(case, {}, PEERS) for name, case in FURTHER.items()}
+    show("Named cases", medians(results))
 
 
-def coil_loops(path):
-    """How many of COIL-20's objects come out as a loop with 90% of the turns in order."""
-
-    def in_order(z):
-        z = z - z.mean(axis=0)
-        angle = np.arctan2(z[:, 1], z[:, 0])
-        steps = np.angle(np.exp(1j * (np.roll(angle, -1) - angle)))
-        return round(abs(steps.sum()) / (2 * np.pi)) == 1 and bool(
-            abs(np.sign(steps).mean()) >= 0.8
-        )
-
-    objects = loadmat(path)["X"].reshape(20, 72, -1)
-    counts = {"energymap": sum(in_order(EnergyMap().fit_transform(rows)) for rows in objects)}
-    for k in (3, 5, 10):
-        counts[f"Isomap, k={k}"] = sum(in_order(peer_map("Isomap", k, x, 2, 0)) for x in objects)
-    return counts
+def learned_energy():
+    learned, peers = {"energy": "eqm_mlp"}, {"Isomap": ISOMAP}
+    results = {name: compare(case, learned, peers, [0]) for name, case in UNSEEN.items()}
+    show("energy=eqm_mlp", medians(results))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--gallery", default="outputs/gallery.png")
-    gallery = parser.parse_args().gallery
-    warnings.simplefilter("ignore")  # the peers warn about seeds and graphs in pieces
-    results = {name: measure(case, PEERS | {SAME_POINTS: KS}) for name, case in CASES.items()}
-    draw_gallery(results, gallery)
-    results |= {
-        name: measure(case, {"Isomap": KS, "UMAP": (15, 50)}) for name, case in FURTHER.items()
-    }
-    table = {case: {k: v[0] for k, v in found.items()} for case, (found, _) in results.items()}
-    print(pd.DataFrame(table).T.to_string(float_format="%.2g", na_rep=""))
-    if coil := data_file("coil20/COIL20.mat"):
-        print("COIL-20 objects, of 20, drawn as an ordered loop:", coil_loops(coil))
+def outliers():
+    table = {}
+    for name, (usual, odd) in outlier_cases().items():
+        rows, is_odd = np.concatenate([usual, odd]), np.arange(len(usual) + len(odd)) >= len(usual)
+        factor = -LocalOutlierFactor(50).fit(rows).negative_outlier_factor_
+        half = np.random.default_rng(0).permutation(len(usual)) % 2 == 0
+        model = EnergyMap().fit(usual[half])
+        radius = np.linalg.norm(model.transform(usual) - model.embedding_.mean(axis=0), axis=1)
+        table[name] = {
+            "AUC": roc_auc_score(is_odd, EnergyMap().fit(rows).outlier_scores(rows)),
+            "LOF's": roc_auc_score(is_odd, factor),
+            "new against fitted": roc_auc_score(~half, model.outlier_scores(usual)),
+            "beyond 95% radius": np.mean(radius[~half] > np.quantile(radius[half], 0.95)),
+        }
+    print("Outliers", pd.DataFrame(table).T.round(3).to_string(), sep="\n")
 
+
+PARTS = {
+    "manifolds": random_manifolds,
+    "named": named_cases,
+    "learned": learned_energy,
+    "outliers": outliers,
+}
 
 if __name__ == "__main__":
-    main()
+    warnings.simplefilter("ignore")  # the peers warn about seeds and graphs in pieces
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

@@ -64,7 +64,9 @@ def bend(rng, profile, sheet):
         return arc[-1:], lambda flat: make_interp_spline(arc, points)(flat[:, 0])
     if profile is not helix:
         size = np.array([arc[-1], min(rng.uniform(2.5, 5), 0.7 * arc[-1])])
-        return size, lambda flat: np.c_[make_interp_spline(arc, points)(flat[:, 0])[:, :2], flat[:, 1]]
+        return size, lambda flat: np.c_[
+            make_interp_spline(arc, points)(flat[:, 0])[:, :2], flat[:, 1]
+        ]
     # A ribbon wound on a cylinder, with a gap of 1 between its turns.
     radius, width = rng.uniform(1, 1.4), rng.uniform(2, 3)
     slope = np.arcsin((width + 1) / (2 * np.pi * radius))

@@ -3,9 +3,13 @@
 import os
 from pathlib import Path
 
+import manifolds
 import numpy as np
 from scipy.special import ellipeinc
+from sklearn.datasets import load_breast_cancer, load_digits
+from sklearn.preprocessing import scale
 
+from energymap import catalog
 from energymap.data.datasets.dsprites import DSprites
 from energymap.data.datasets.spiral import Spiral
 from energymap.data.datasets.swiss_roll import SwissRoll
@@ -70,3 +74,29 @@ FURTHER = {
     "waves-uneven": uneven_waves,
     "trefoil": trefoil,
 }
+# Data that the learned energy's settings were not chosen on.
+UNSEEN = {
+    "squares-upright": named(DSprites(_GRID, shape="square")),
+    "hearts-turned": named(DSprites(_GRID, shape="heart", orientation=None, subset=2000)),
+    **{f"manifold-{n}": lambda _, n=n: manifolds.draw(n)[:2] for n in manifolds.REPORTED[:4]},
+}
+
+
+def outlier_cases():
+    """Usual rows, and a few odd ones."""
+    rng = np.random.default_rng(0)
+    digits, (tumours, benign) = load_digits().data, load_breast_cancer(return_X_y=True)
+    mnist, fashion = (
+        rng.permutation(catalog.create("dataset", name).load(0).features)[:3000]
+        for name in ("mnist", "fashion_mnist")
+    )
+    clusters = np.r_[rng.normal(0, 0.1, (500, 5)), rng.normal(10, 2, (500, 5))]
+    strays = rng.normal(size=(10, 5))
+    return {
+        "digits, noise": (digits, rng.uniform(0, 16, (20, 64))),
+        "digits, shuffled pixels": (digits, rng.permuted(digits[:20], axis=1)),
+        "benign, malignant": (scale(tumours)[benign == 1], scale(tumours)[benign == 0][:15]),
+        "MNIST, Fashion-MNIST": (mnist, fashion[:30]),
+        "Fashion-MNIST, MNIST": (fashion, mnist[:30]),
+        "two clusters, strays": (clusters, strays / np.linalg.norm(strays, axis=1)[:, None]),
+    }

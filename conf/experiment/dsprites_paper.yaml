@@ -14,3 +14,6 @@ encode:
 
 graph:
   n_neighbors: 80
+
+route:
+  anchors: 24

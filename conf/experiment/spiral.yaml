@@ -9,3 +9,6 @@ defaults:
 
 embed:
   n_components: 1
+
+route:
+  anchors: 24

@@ -5,3 +5,6 @@ defaults:
   - override /model: eqm_mlp
   - override /metric: wall
   - override /embed: neighbour
+
+route:
+  anchors: 24

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from energymap.embedding.fit import mds_fit
-from energymap.embedding.mds import ClassicalMds
+from energymap.embedding.mds import ClassicalMds, Layout
 from energymap.embedding.neighbour import NeighbourEmbedding
 from energymap.graph.knn import Graph
 
@@ -15,9 +15,19 @@ class AutoLayout(NeighbourEmbedding):
     most_stress: float = 0.1  # of the MDS map
     least_kept: float = 0.4  # of near points kept near, as MDS flattens clusters at no stress
 
-    def chosen(self, graph: Graph, distances: np.ndarray, landmarks: np.ndarray) -> ClassicalMds:
-        if graph.unfolding is None:
-            stress, kept = mds_fit(distances, landmarks, self.n_components)
-            if stress > self.most_stress or kept < self.least_kept:
-                return self
-        return ClassicalMds(self.n_components)
+    def fits(self, graph: Graph, distances: np.ndarray, landmarks: np.ndarray) -> bool:
+        if graph.unfolding is not None:
+            return True
+        stress, kept = mds_fit(distances, landmarks, self.n_components)
+        return stress <= self.most_stress and kept >= self.least_kept
+
+
+def lay_out(
+    solver: ClassicalMds, graph: Graph, distances: np.ndarray, landmarks: np.ndarray, seed: int
+) -> Layout:
+    """The map that an option of the `embed` group makes of the graph and its distances."""
+    if isinstance(solver, AutoLayout) and solver.fits(graph, distances, landmarks):
+        solver = ClassicalMds(solver.n_components)
+    if isinstance(solver, NeighbourEmbedding):
+        distances, landmarks = solver.guide(graph.points, distances, landmarks, seed)
+    return solver.fit(distances, landmarks, graph.matrix(), seed)

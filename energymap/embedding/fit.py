@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist, pdist, squareform
+from scipy.spatial.distance import cdist
 
 from energymap.embedding.mds import triangulate
 from energymap.neighbours.sampling import sample
@@ -16,9 +16,12 @@ class Distortion(NamedTuple):
     """Errors in the distances between neighbours, in the points' units."""
 
     tear: float  # the mean by which neighbours in the data are further apart on the map
-    fold: float  # the mean by which neighbours on the map are further apart in the data
+    fold: float  # the root mean square by which neighbours on the map are further apart in the data
     extent: float  # the root mean square of all distances on the map
-    share: float  # (tear + the root mean square of the folds) / extent
+
+    @property
+    def share(self) -> float:
+        return float((self.tear + self.fold) / self.extent)
 
 
 class Probes:
@@ -37,22 +40,12 @@ class Probes:
         tears = np.take_along_axis(apart - self.apart, self.near, axis=1).clip(min=0)
         folds = np.take_along_axis(self.apart - apart, _nearest(apart, self.k), axis=1).clip(min=0)
         extent = np.sqrt(np.mean(apart**2)) or np.finfo(float).tiny
-        share = (tears.mean() + np.sqrt(np.mean(folds**2))) / extent
-        return Distortion(tears.mean(), folds.mean(), extent, float(share))
+        return Distortion(tears.mean(), np.sqrt(np.mean(folds**2)), extent)
 
 
 def _nearest(apart: np.ndarray, k: int) -> np.ndarray:
     """The k + 1 least of each row, which are a point itself and its k neighbours."""
     return np.argpartition(apart, k, axis=1)[:, : k + 1]
-
-
-def residual_variance(between: np.ndarray, n_components: int) -> float:
-    """Isomap's measure of what `n_components` axes cannot hold of the distances (m, m)."""
-    wanted = squareform(between + between.T, checks=False)
-    got = pdist(triangulate(between, n_components).place(between))
-    if len(between) < 4 or np.ptp(wanted) == 0 or np.ptp(got) == 0:
-        return 0.0
-    return float(1 - np.corrcoef(wanted, got)[0, 1] ** 2)
 
 
 def mds_fit(distances: np.ndarray, landmarks: np.ndarray, n_components: int) -> tuple[float, float]:

@@ -6,7 +6,7 @@ whose map distorts the neighbours' distances least is kept. Straight distances c
 trial map fits, the data has more dimensions than the map, and the rows' own neighbours are used.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -17,13 +17,12 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
 from energymap.context import Context
-from energymap.embedding.fit import Distortion, Probes, residual_variance
+from energymap.embedding.fit import Distortion, Probes, mds_fit
 from energymap.embedding.mds import triangulate
-from energymap.errors import require_count, require_positive
-from energymap.graph import net as nets
+from energymap.errors import InputError, require_choice, require_count
 from energymap.graph.interpolation import affine_weights, interpolate
-from energymap.graph.knn import Graph, KnnGraph, edge_lengths, undirected
-from energymap.graph.net import Net, Straight
+from energymap.graph.knn import Graph, KnnGraph, edge_lengths, prices_edges, undirected
+from energymap.graph.net import Net, Straight, connected, dense_links, near_links
 from energymap.graph.routes import route_distances
 from energymap.graph.transport import tangent_frames, unfolded_distances
 from energymap.metrics.length import Metric
@@ -31,43 +30,48 @@ from energymap.neighbours.sampling import cell_means, far_out, sample, spread_ou
 from energymap.neighbours.search import Index, spans
 
 _TRIAL_LANDMARKS = 32
+_MOST_CENTRES = 2000  # a net holds all its pairs
+_MOST_DIMENSIONS = 3  # a net's few hundred centres cannot resolve more
 
 
 class Trial(NamedTuple):
     distortion: Distortion
-    net: Net | None  # None for straight distances
-    unfold: "partial[np.ndarray] | None"  # from sources to their distances to all centres
+    net: Net | None = None  # None for straight distances
+    unfold: Callable[[np.ndarray], np.ndarray] | None = None  # from some centres to all
 
 
 @dataclass(eq=False)
 class Multiscale(KnnGraph):
+    """docs/method.md has each setting's formula, and what it is worth."""
+
     scales: list[int] = field(default_factory=lambda: [40, 80, 160, 320])  # centres in each net
     sample: int = 4096  # points that the nets are fitted to
-    local: int = 8  # neighbours that stand for the surroundings of a point or a centre
-    replicates: float = 0.05  # points within this share of their surroundings count as one
-    strays: float | None = 1.5  # points this much sparser than their neighbours are left out
-    averaging: int = 2  # Lloyd's steps
-    midpoint: float = 0.42  # how near a link's middle data must lie, in its lengths
-    turning: float = 20.0  # how much routes avoid links that turn the tangent plane
-    folds: float = 0.3  # the weight of a fold in a trial map, against that of a tear
-    tolerance: float = 0.05  # the most distortion at which a trial map fits
+    near: int = 4  # the neighbours that stand for a point's place; multiples, for its surroundings
+    replicates: float = 0.05  # points within this share of their surroundings' radius count as one
+    strays: float | None = 1.5  # points this many times sparser than their neighbours are left out
+    averaging: bool = True  # whether centres move to the mean of their points
+    links: list[str] = field(default_factory=lambda: ["dense", "near"])
+    turning: float = 50.0  # how much routes avoid links that turn the tangent plane
+    folds: float = 0.4  # the weight of a fold in a trial map, against that of a tear
+    closing: float = 0.005  # the preference for a closed loop over the same loop cut open
+    tolerance: float = 0.04  # the most distortion at which a trial map fits
     spacings: bool = True  # whether the rows' own graph may count lengths in local spacings
-    lk: int = 20
-    k0: int = 4
-    fk: int = 8
-    avg: int = 5
-    fw: float = 0
-    plain1: bool = False
-    wit: int = 1
 
     def __post_init__(self) -> None:
         super().__post_init__()
         for scale in self.scales:
             require_count("each of graph.scales", scale, 2)
+        if not 0 < max(self.scales, default=0) <= _MOST_CENTRES:
+            raise InputError(f"graph.scales takes one or more counts of up to {_MOST_CENTRES:,}")
+        for kind in self.links:
+            require_choice("each of graph.links", kind, ("dense", "near"))
         require_count("graph.sample", self.sample, 2)
-        require_count("graph.local", self.local, 2)
-        require_count("graph.averaging", self.averaging, 0)
-        require_positive("graph.tolerance", self.tolerance)
+        require_count("graph.near", self.near)
+        for name in ("replicates", "turning", "folds", "closing", "tolerance"):
+            if not getattr(self, name) >= 0:
+                raise InputError(f"graph.{name} must be 0 or more, not {getattr(self, name)}")
+        if self.replicates >= 1 or (self.strays is not None and self.strays <= 1):
+            raise InputError("graph.replicates must be below 1, and graph.strays above 1")
 
     def for_map(
         self,
@@ -78,68 +82,75 @@ class Multiscale(KnnGraph):
         seed: int,
     ) -> Graph:
         edges = self.neighbour_edges(points, context)
-        if n_components is None:
+        if n_components is None:  # unfolding measures Euclidean lengths only
             return self.weigh(points, edges, metric, context)
         some = sample(points, self.sample, seed)
-        distortion, net, unfold = self.best(*self.trials(some, metric, context, n_components))
-        unfolding: Net | Straight | None = None
-        if distortion.share <= self.tolerance:
-            unfolding = Straight()
-            if net is not None and unfold is not None:
-                distances = unfold(np.arange(len(net.centres)))
-                unfolding = replace(net, distances=(distances + distances.T) / 2)
-                edges = _along(unfolding, points, edges)
-        graph = self.weigh(points, edges, metric, context)
-        if unfolding is None and self.spacings:
-            graph = _flatter_in_local_spacings(graph, n_components, seed)
-        return replace(graph, unfolding=unfolding, distortion=distortion.share)
+        trials, probes = self.trials(some, metric, context, n_components)
+        distortion, net, unfold = self.best(trials, probes)
+        # A noisy coil's net is beyond the tolerance, and still far better than no net.
+        if distortion.share > max(self.tolerance, trials[0].distortion.share / (2 * self.near)):
+            graph = self.weigh(points, edges, metric, context)
+            if self.spacings:
+                judged = graph if len(some) == len(points) else self.build(some, metric, context)
+                if _flatter_in_local_spacings(judged, n_components, seed):
+                    graph = _in_local_spacings(graph)
+        elif net is None or unfold is None:
+            graph = replace(self.weigh(points, edges, metric, context), unfolding=Straight())
+        else:
+            distances = unfold(np.arange(len(net.centres)))
+            net = replace(net, distances=(distances + distances.T) / 2)
+            graph = self.weigh(points, _without_shortcuts(edges, points, net), metric, context)
+            graph = replace(graph, unfolding=net)
+        return replace(graph, distortion=distortion.share)
 
     def trials(
         self, points: np.ndarray, metric: Metric, context: Context, n_components: int
     ) -> tuple[list[Trial], Probes]:
-        points = self._typical(points.astype(np.float64))
-        smooth = points[Index(points).search(points, self.avg + 1)].mean(axis=1)
-        if len(points) < 2 * self.local:
-            smooth = points
-        seeds = smooth[spread_out(smooth, max(self.scales, default=0) or len(points))]
-        probes = Probes(seeds, self.local)
+        """That of straight distances first, and the probes that judged them all."""
+        points = smooth = self._typical(points.astype(np.float64))
+        if self.averaging and len(points) > 4 * self.near:
+            smooth = points[Index(points).search(points, self.near + 1)].mean(axis=1)
+        seeds = smooth[spread_out(smooth, max(self.scales))]
+        probes = Probes(seeds, 2 * self.near)
         flat = triangulate(probes.apart, n_components).place(probes.apart)
-        trials = [Trial(probes.distortion(flat), None, None)]
+        trials = [Trial(probes.distortion(flat))]
         for scale in sorted({min(scale, len(points)) for scale in self.scales}):
             centres = seeds[:scale]
-            for _ in range(self.averaging):
+            for _ in range(2 * self.averaging):
                 centres = cell_means(points, centres)[0]
-            if len(centres) > self.local:
+            if len(centres) > 3 * self.near:
                 trials += self._nets(centres, points, probes, metric, context, n_components)
         return trials, probes
 
     def best(self, trials: list[Trial], probes: Probes) -> Trial:
-        """The least distorted trial of each dimension, and of those the one that unrolls most.
+        """The least distorted trial of each dimension, and of those the one that unrolls most."""
 
-        A curve that is coiled in the map's plane has no distortion as it lies, so between
-        dimensions the error, above a floor, is taken as a share of the map's extent.
-        """
+        def error(trial: Trial, floor: float = 0) -> float:
+            tear, fold, extent = trial.distortion
+            return (tear + self.folds * (fold + floor)) / extent
 
-        def error(trial: Trial) -> float:
-            return trial.distortion.tear + self.folds * trial.distortion.fold
+        def closed(trial: Trial) -> float:
+            return error(trial) + self.closing * np.log(trial.distortion.extent)
 
         top = max(trial.net.dimension if trial.net else 0 for trial in trials)
         by_dimension: dict[int, Trial] = {}
-        for trial in sorted(trials, key=error):
+        for trial in sorted(trials, key=closed):
             by_dimension.setdefault(trial.net.dimension if trial.net else top, trial)
-        floor = self.folds * probes.spacing
-        return min(by_dimension.values(), key=lambda t: (error(t) + floor) / t.distortion.extent)
+        # A coil in the map's own plane has no error as it lies, so the errors get a floor.
+        return min(by_dimension.values(), key=partial(error, floor=probes.spacing))
 
     def _typical(self, points: np.ndarray) -> np.ndarray:
         """Without near-identical replicates, which would fake density, and without strays."""
-        near = Index(points).search(points, self.lk + 1)
-        apart = spans(points, points, near)
-        earlier = near < np.arange(len(points))[:, None]
-        points = points[~(earlier & (apart < self.replicates * apart[:, -1:])).any(axis=1)]
-        if self.strays is None or len(points) <= self.lk:
+        k = 4 * self.near
+        if len(points) <= k:
             return points
-        near = Index(points).search(points, self.lk + 1)[:, 1:]
-        radius = spans(points, points, near[:, : self.lk // 2]).mean(axis=1)
+        near = Index(points).search(points, k + 1)
+        apart, earlier = spans(points, points, near), near < np.arange(len(points))[:, None]
+        points = points[~(earlier & (apart < self.replicates * apart[:, -1:])).any(axis=1)]
+        if self.strays is None or len(points) <= k:
+            return points
+        near = Index(points).search(points, k + 1)[:, 1:]
+        radius = spans(points, points, near[:, : k // 2]).mean(axis=1)
         return points[radius <= self.strays * np.median(radius[near], axis=1)]
 
     def _nets(
@@ -151,53 +162,57 @@ class Multiscale(KnnGraph):
         context: Context,
         n_components: int,
     ) -> Iterator[Trial]:
-        """Two ways to link the centres, each unfolded in every dimension up to the map's."""
+        """Each way to link the centres, unfolded in every dimension up to the map's."""
         apart, index = cdist(centres, centres), Index(centres)
-        cells, landmarks = index.search(probes.points, 1)[:, 0], np.arange(len(centres))
-        landmarks = landmarks[:_TRIAL_LANDMARKS]
-        for links in (
-            nets.witnessed_links(centres, points, index.search(points, 2), self.midpoint, self.wit),
-            nets.neighbour_links(apart, self.k0),
-        ):
-            links = nets.connected(links, apart)
+        cells = index.search(probes.points, 1)[:, 0]
+        landmarks = np.arange(min(len(centres), _TRIAL_LANDMARKS))
+        for kind in self.links:
+            if kind == "dense":
+                links = connected(dense_links(centres, points, index.search(points, 2)), apart)
+            else:
+                links = connected(near_links(apart, self.near), apart)
             costs = csr_array(links * apart)
-            if getattr(metric, "prices_edges", True):
-                costs.data = edge_lengths(centres, np.argwhere(links), metric, context)
-            near = np.argsort(dijkstra(costs), axis=1, kind="stable")
-            frames = tangent_frames(centres, near[:, : self.fk], self.fw)
-            near = near[:, : self.local]
+            if prices_edges(metric):
+                costs.data = edge_lengths(centres, np.stack(costs.nonzero(), 1), metric, context)
+            around = np.argsort(dijkstra(costs), axis=1, kind="stable")
+            frames = tangent_frames(centres, around[:, : 3 * self.near])
+            near = around[:, : 2 * self.near]
             weights = affine_weights(probes.points, centres, near[cells])
-            for dimension in range(1, min(n_components, frames.shape[1], 3) + 1):
+            for dimension in range(1, min(n_components, frames.shape[1], _MOST_DIMENSIONS) + 1):
                 unfold = partial(
-                    unfolded_distances, centres, frames[:, :dimension], costs, turning=self.turning
+                    unfolded_distances, centres, frames[:, :dimension], costs, self.turning
                 )
-                if self.plain1 and dimension == 1:
-                    unfold = partial(lambda s, c=costs: dijkstra(c, indices=s))
                 distances = unfold(landmarks)
                 mapped = triangulate(distances[:, landmarks], n_components).place(distances)
                 distortion = probes.distortion(interpolate(mapped, near[cells], weights))
                 yield Trial(distortion, Net(centres, links, near, dimension, distances), unfold)
 
 
-def _along(net: Net, points: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """The points' edges that the net agrees with, and one for each link that has none."""
-    cell, n = net.cells(points), len(points)
+def _without_shortcuts(edges: np.ndarray, points: np.ndarray, net: Net) -> np.ndarray:
+    """The points' edges that the net agrees with, and one for each of its links that has none."""
+    cell = net.cells(points)
     agreed = net.links | (net.distances <= 2 * cdist(net.centres, net.centres))
     edges = edges[agreed[tuple(cell[edges].T)]]
+    a, b = cell[edges].T
     missing = net.links.copy()
-    missing[tuple(cell[edges].T)] = missing[tuple(cell[edges].T[::-1])] = False
+    missing[a, b] = missing[b, a] = False
     central = Index(points).search(net.centres, 1)[:, 0]
     edges = np.concatenate([edges, central[np.argwhere(missing)]])
-    return undirected(edges[:, 0], edges[:, 1], n)
+    return undirected(edges[:, 0], edges[:, 1], len(points))
 
 
-def _flatter_in_local_spacings(graph: Graph, n_components: int, seed: int) -> Graph:
+def _in_local_spacings(graph: Graph) -> Graph:
     """Large things in images lie further apart than small ones, which conformal Isomap undoes."""
-    spacing, links = graph.spacing(), graph.matrix(np.ones(len(graph.edges)))
-    trial = sample(np.flatnonzero(~far_out(spacing)), _TRIAL_LANDMARKS, seed)
-    spacing = links @ spacing / links.sum(axis=1)
+    (a, b), own = graph.edges.T, graph.spacing()
+    around = np.bincount(a, own[b], len(own)) + np.bincount(b, own[a], len(own))
+    around = around / np.bincount(graph.edges.ravel())
+    return replace(graph, scales=around / np.median(around))
 
-    def unflatness(graph: Graph) -> float:
-        return residual_variance(route_distances(graph, trial, True)[:, trial], n_components)
 
-    return min(graph, replace(graph, scales=spacing / np.median(spacing)), key=unflatness)
+def _flatter_in_local_spacings(graph: Graph, n_components: int, seed: int) -> bool:
+    trial = sample(np.flatnonzero(~far_out(graph.spacing())), _TRIAL_LANDMARKS, seed)
+    plain, scaled = (
+        mds_fit(route_distances(option, trial, True), trial, n_components)[0]
+        for option in (graph, _in_local_spacings(graph))
+    )
+    return scaled < plain

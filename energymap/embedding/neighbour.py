@@ -19,22 +19,25 @@ from scipy.sparse import csr_array
 from energymap.embedding.mds import ClassicalMds, Layout
 from energymap.errors import require_count, require_positive
 from energymap.neighbours.sampling import sample
+from energymap.neighbours.search import straight_distances
 
 P: Any = dict(  # noqa: C408
-    k=10,
-    decay=1e9,
+    k=15,
+    decay=4,
     others=12,
     nl=32,
-    size=10.0,
+    size=30.0,
     lr=1.0,
-    early=0.25,
-    exag=4.0,
+    early=0.3,
+    exag=8.0,
     b1=0.9,
     b2=0.99,
     end=0.05,
     es=1.0,
     mut=1.0,
     rn=0.0,
+    rel=0.0,
+    ls=0.0,
 )
 _MEDIAN_STEPS = 12
 _ROWS_A_THREAD = 5000  # at least, or starting it costs more than it saves
@@ -57,13 +60,26 @@ class NeighbourLayout(Layout):
 @dataclass(eq=False)
 class NeighbourEmbedding(ClassicalMds):
     steps: int = 250
-    repulsion: float = 30.0  # more keeps neighbours better, and less parts clusters further
+    repulsion: float = 25.0  # more keeps neighbours better, and less parts clusters further
     stress: float = 0.002  # more keeps the arrangement better, and 0 leaves it free
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_count("embed.steps", self.steps)
         require_positive("embed.repulsion", self.repulsion)
+
+    def guide(
+        self, points: np.ndarray, distances: np.ndarray, landmarks: np.ndarray, seed: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The distances that hold the layout, and their landmarks.
+
+        Routes between clusters make chance detours through the few points in between, so each
+        geodesic distance is tempered by the straight one, in a geometric mean.
+        """
+        held = sample(np.arange(len(landmarks)), max(P["nl"], 2 * self.n_components), seed)
+        straight = straight_distances(points[landmarks[held]], points)
+        straight *= distances[held]
+        return np.sqrt(straight, out=straight), landmarks[held]
 
     def fit(
         self, distances: np.ndarray, landmarks: np.ndarray, edges: csr_array, seed: int
@@ -74,9 +90,8 @@ class NeighbourEmbedding(ClassicalMds):
         rng, n = np.random.default_rng(seed), distances.shape[1]
         order = rng.permutation(n)  # so that a shifted range of points is a random draw
         place = np.argsort(order)
-        held = sample(np.arange(len(landmarks)), P["nl"], seed)
-        unit = distances[held][:, landmarks].mean() / P["size"]
-        wanted = np.ascontiguousarray(distances[held][:, order] / unit, np.float32)
+        unit = distances[:, landmarks].mean() / P["size"]
+        wanted = np.ascontiguousarray((distances / unit).astype(np.float32)[:, order])
         links = _affinities(edges, place)
         z = np.ascontiguousarray(start.coordinates[order].T / unit, np.float32)
         z += rng.normal(0, 1e-3, z.shape)  # points that MDS put together must be able to part
@@ -91,6 +106,7 @@ class NeighbourEmbedding(ClassicalMds):
                 terms = (
                     np.tile(z, 2),
                     *(links.indptr, links.indices, links.data),
+                    np.float32(0 if early else P["rel"]),
                     shifts,
                     np.float32(
                         self.repulsion
@@ -98,9 +114,9 @@ class NeighbourEmbedding(ClassicalMds):
                         / len(shifts)
                         / (P["exag"] if early else 1)
                     ),
-                    np.ascontiguousarray(z[:, place[landmarks[held]]]),
+                    np.ascontiguousarray(z[:, place[landmarks]]),
                     wanted,
-                    np.float32(self.stress / len(held) * (P["es"] if early else 1)),
+                    np.float32(self.stress / len(landmarks) * (P["es"] if early else 1)),
                 )
                 list(pool.map(lambda part, terms=terms: gradient(slope, *part, *terms), parts))
                 mean += (1 - P["b1"]) * (slope - mean)
@@ -119,7 +135,9 @@ class NeighbourEmbedding(ClassicalMds):
 def _affinities(edges: csr_array, place: np.ndarray) -> csr_array:
     """Each point's nearest edges weighted by rank, so that dense and sparse regions weigh alike."""
     owner = np.repeat(np.arange(len(place)), np.diff(edges.indptr))
-    by_length = np.argsort(owner + edges.data / (2 * edges.data.max()))
+    spacing = np.add.reduceat(edges.data, edges.indptr[:-1]) / np.diff(edges.indptr)
+    lengths = edges.data / spacing[edges.indices] ** P["ls"]
+    by_length = np.argsort(owner + lengths / (2 * lengths.max()))
     rank = np.arange(len(owner)) - edges.indptr[owner]
     kept = rank < P["k"]
     weights = np.exp(-np.arange(P["k"]) / P["decay"])

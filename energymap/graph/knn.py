@@ -12,7 +12,8 @@ from energymap.energies.calls import values
 from energymap.errors import InputError, require_choice, require_count
 from energymap.graph.net import Net, Straight
 from energymap.metrics.length import Metric, segment_lengths
-from energymap.neighbours.search import BACKENDS, Index, spans
+from energymap.neighbours.sampling import sample
+from energymap.neighbours.search import BACKENDS, EXACT_UP_TO, Index, spans
 from energymap.records import Record
 
 _ROUGHLY = 0.2, 2  # tolerance and halvings: edges only rank routes, and refinement measures them
@@ -89,13 +90,23 @@ class KnnGraph(Record):
     ) -> Graph:
         """The graph of these edges, and of the bridges between their pieces."""
         pieces, piece = find_pieces(edges, len(points))
-        while piece.any():
-            edges = np.concatenate([edges, self._bridges(points, piece, context)])
-            piece = find_pieces(edges, len(points))[1]
+        if pieces > 1:
+            edges = np.concatenate([edges, self._spanning_bridges(points, piece, context)])
         plain = edge_spans(points, edges)
-        priced = getattr(metric, "prices_edges", True)
-        weights = edge_lengths(points, edges, metric, context) if priced else plain
+        weights = edge_lengths(points, edges, metric, context) if prices_edges(metric) else plain
         return Graph(points, edges, weights, plain, pieces)
+
+    def _spanning_bridges(
+        self, points: np.ndarray, piece: np.ndarray, context: Context
+    ) -> np.ndarray:
+        """The minimum spanning tree of the pieces. Many points are stood for by a sample."""
+        ends = sample(np.arange(len(points)), EXACT_UP_TO, 0)
+        ends = np.union1d(ends, np.unique(piece, return_index=True)[1])
+        points, piece, bridges = points[ends], piece[ends], []
+        while piece.any():
+            bridges.append(self._bridges(points, piece, context))
+            piece = find_pieces(piece[bridges[-1]], piece.max() + 1)[1][piece]
+        return ends[np.concatenate(bridges)]
 
     def _bridges(self, points: np.ndarray, piece: np.ndarray, context: Context) -> np.ndarray:
         """The shortest edge out of every piece but the largest: a round of Boruvka's tree."""
@@ -114,6 +125,10 @@ class KnnGraph(Record):
         by_gap = np.flatnonzero(leaving)[np.argsort(gap[leaving], kind="stable")]
         best = by_gap[np.unique(piece[by_gap], return_index=True)[1]]
         return undirected(best, other[best], len(points))
+
+
+def prices_edges(metric: Metric) -> bool:
+    return getattr(metric, "prices_edges", True)  # a user's function has no such attribute
 
 
 def edge_spans(points: np.ndarray, edges: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from energymap.neighbours.sampling import far_out, farthest_points, sample
 from energymap.records import Record
 
 _DEFAULT_CELLS = 1_000_000
-_FEWEST_LANDMARKS = 64
+_FEWEST_LANDMARKS = 32
 MAX_CELLS = 200_000_000  # landmarks x points; three such tables of float64 are held
 MAX_LANDMARKS = 10_000  # their eigenproblem is dense
 MAX_ANCHORS = 1_000
@@ -39,9 +39,9 @@ class Routing(Record):
 
 @dataclass(eq=False)
 class Landmarks(Record):
-    # None takes every point up to 1,000, then fewer as the points grow, down to 64.
+    # None takes every point up to 1,000, then fewer as the points grow, down to 32.
     landmarks: int | None = None
-    anchors: int = 24  # the routes between all pairs of these are refined
+    anchors: int = 12  # the routes between all pairs of these are refined
     start: str = "graph"  # or straight: refinement starts from straight lines
     # Whether the refined paths correct the map's distances. None: if those are Riemannian.
     correct: bool | None = None

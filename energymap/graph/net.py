@@ -13,10 +13,9 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
-from scipy.spatial.distance import cdist
 
 from energymap.graph.interpolation import affine_weights, interpolate
-from energymap.neighbours.search import Index
+from energymap.neighbours.search import Index, straight_distances
 from energymap.records import Record
 
 
@@ -64,28 +63,25 @@ class Straight(Record):
     """In place of a net, for data that is flat already."""
 
     def between(self, sources: np.ndarray, points: np.ndarray) -> np.ndarray:
-        return cdist(sources, points)
+        return straight_distances(sources, points)
 
 
-def witnessed_links(
-    centres: np.ndarray, points: np.ndarray, two: np.ndarray, reach: float, wit: int
-) -> np.ndarray:
+def dense_links(centres: np.ndarray, points: np.ndarray, two: np.ndarray) -> np.ndarray:
     """Pairs (m, m) with data at their midpoint: a test of the density at the net's own scale.
 
-    A point vouches for its `two` (n, 2) nearest centres if it lies within `reach` times their
-    distance of their middle.
+    A point counts for its `two` (n, 2) nearest centres if it lies in the ball of which they are a
+    diameter.
     """
     a, b = centres[two[:, 0]], centres[two[:, 1]]
-    vouches = np.linalg.norm(points - (a + b) / 2, axis=1) <= reach * np.linalg.norm(a - b, axis=1)
-    links = np.zeros((len(centres),) * 2, dtype=int)
-    np.add.at(links, tuple(two[vouches].T), 1)
-    return links + links.T >= wit
+    links = np.zeros((len(centres),) * 2, dtype=bool)
+    links[tuple(two[np.einsum("ij,ij->i", points - a, points - b) < 0].T)] = True
+    return links | links.T
 
 
-def neighbour_links(apart: np.ndarray, k: int) -> np.ndarray:
+def near_links(apart: np.ndarray, k: int) -> np.ndarray:
     """Pairs within the geometric mean of their distances to their k-th neighbours.
 
-    These serve where points are too few to vouch for a link (Berry and Sauer's continuous kNN).
+    These serve where points are too few to show a density (Berry and Sauer's continuous kNN).
     """
     radius = np.partition(apart, k, axis=1)[:, k]
     return (apart > 0) & (apart**2 <= radius[:, None] * radius * (1 + 1e-9))

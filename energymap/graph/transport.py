@@ -12,17 +12,20 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 
-def tangent_frames(points: np.ndarray, near: np.ndarray, fw: float = 0) -> np.ndarray:
-    """(n, min(k, D), D): the principal axes of each point's neighbours `near` (n, k)."""
+def tangent_frames(points: np.ndarray, near: np.ndarray) -> np.ndarray:
+    """(n, min(k, D), D): the principal axes of each point's neighbours `near` (n, k).
+
+    Far neighbours weigh less, since the surface has curved away there.
+    """
     around = points[near]
-    r = np.linalg.norm(around - points[:, None], axis=2)
-    w = np.exp(-fw * (r / r.max(1, keepdims=True)) ** 2)[..., None]
-    mu = (around * w).sum(1, keepdims=True) / w.sum(1, keepdims=True)
-    return np.linalg.svd((around - mu) * w**0.5, full_matrices=False)[2]
+    squares = np.square(around - points[:, None]).sum(axis=2, keepdims=True)
+    weights = np.exp(-2 * squares / squares.max(axis=1, keepdims=True))
+    mean = (weights * around).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
+    return np.linalg.svd(np.sqrt(weights) * (around - mean), full_matrices=False)[2]
 
 
 def unfolded_distances(
-    points: np.ndarray, frames: np.ndarray, costs: csr_array, sources: np.ndarray, turning: float
+    points: np.ndarray, frames: np.ndarray, costs: csr_array, turning: float, sources: np.ndarray
 ) -> np.ndarray:
     """(sources, n), along the cheapest routes of the connected, symmetric graph `costs`.
 

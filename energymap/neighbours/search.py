@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from energymap.errors import InputError
+from energymap.neighbours.blocks import block_slices
 
 BACKENDS = ("auto", "faiss", "torch")
 EXACT_UP_TO = 10_000  # beyond this many points FAISS searches only the nearest cells
@@ -58,7 +59,7 @@ class Index:
         n, width = self.points.shape
         # An index of one cell is exact. Unlike a flat index it subtracts before it squares,
         # which keeps close neighbours apart in float32.
-        count = 1 if n <= EXACT_UP_TO else isqrt(n)
+        count = 1 if n <= EXACT_UP_TO else max(isqrt(n), min(n // 256, 2 * isqrt(n)))
         cells: Any = faiss.index_factory(width, f"IVF{count},Flat")
         cells.cp.min_points_per_centroid, cells.cp.max_points_per_centroid = 1, 64
         cells.nprobe = min(_CELLS_SEARCHED, 2 * width)  # in few dimensions, few cells touch
@@ -86,3 +87,15 @@ class Index:
 def spans(points: np.ndarray, queries: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Distances (m, k) from each query to its `rows` (m, k) of the points."""
     return np.stack([np.linalg.norm(points[column] - queries, axis=1) for column in rows.T], 1)
+
+
+def straight_distances(sources: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """(sources, n), by matrix products on a block of the points at a time."""
+    centre = np.median(sources, axis=0).astype(np.float64)
+    moved = sources - centre
+    distances = np.empty((len(sources), len(points)))
+    for rows in block_slices(points, len(points)):
+        block = points[rows] - centre
+        squares = np.square(moved).sum(axis=1)[:, None] + np.square(block).sum(axis=1)
+        distances[:, rows] = np.sqrt((squares - 2 * moved @ block.T).clip(min=0))
+    return distances

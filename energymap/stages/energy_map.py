@@ -9,7 +9,7 @@ from energymap.data.codecs.base import Codec, Encoding
 from energymap.data.codecs.encoding import as_scored, encode_distinct, encoding_notes
 from energymap.data.codecs.identity import Identity
 from energymap.data.dataset import Dataset, Source
-from energymap.embedding.auto import AutoLayout
+from energymap.embedding.auto import lay_out
 from energymap.embedding.fit import stress_of
 from energymap.embedding.mds import ClassicalMds
 from energymap.energies.base import Cloud, Energy, EnergyModel
@@ -167,9 +167,7 @@ def embed(
 ) -> Embedded:
     correction = None if shrinkage is None else Correction.fit(routing, shrinkage)
     distances, landmarks = corrected(routing.distances, correction), routing.landmarks
-    if isinstance(solver, AutoLayout):
-        solver = solver.chosen(graph, distances, landmarks)
-    layout = solver.fit(distances, landmarks, graph.matrix(), seed)
+    layout = lay_out(solver, graph, distances, landmarks, seed)
     return Embedded(layout, correction, stress_of(layout.coordinates, distances, landmarks))
 
 

@@ -20,7 +20,6 @@ from energymap.graph.interpolation import interpolate
 from energymap.graph.knn import Graph, KnnGraph
 from energymap.graph.landmarks import Correction, Routing, corrected
 from energymap.graph.out_of_sample import Surroundings
-from energymap.graph.routes import route_distances
 from energymap.metrics.forms import EnergyMetric
 from energymap.neighbours.blocks import Rows
 from energymap.neighbours.search import Index, spans
@@ -114,14 +113,6 @@ class FittedMap(Record):
         """Points, and the rows (pairs, H) of them that lead through the graph to each end."""
         return self._surroundings.routes(starts, ends, self.metric, context)
 
-    def distances_from(self, points: np.ndarray, context: Context) -> np.ndarray:
-        """(q, graph's points), as the map measures them but without the paths' correction."""
-        if self.graph.unfolding is not None:
-            return self.graph.unfolding.between(points, self.graph.points)
-        near = self.index.search(points, 1)
-        step = spans(self.graph.points, points, near)
-        return route_distances(self.graph, near[:, 0], self.plain) + step
-
     def outlier_scores(self, rows: Rows, context: Context) -> np.ndarray:
         """How far off the data each row is, in standard deviations of the fitted rows' scores."""
         points, lost = self.encode(rows, context), residuals(self.codec, rows, context)
@@ -160,10 +151,6 @@ class FittedMap(Record):
     @cached_property
     def _surroundings(self) -> Surroundings:
         return Surroundings(self.graph, self.linking)
-
-    @property
-    def _joiner(self) -> Surroundings:
-        return self._surroundings
 
     @cached_property
     def _residuals(self) -> np.ndarray:
