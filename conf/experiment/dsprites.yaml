@@ -11,6 +11,3 @@ defaults:
 
 graph:
   n_neighbors: 80  # the energy prices the long edges that cut corners
-
-route:
-  anchors: 24

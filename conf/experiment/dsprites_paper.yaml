@@ -14,6 +14,3 @@ encode:
 
 graph:
   n_neighbors: 80
-
-route:
-  anchors: 24

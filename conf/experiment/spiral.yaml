@@ -9,6 +9,3 @@ defaults:
 
 embed:
   n_components: 1
-
-route:
-  anchors: 24

@@ -5,6 +5,3 @@ defaults:
   - override /model: eqm_mlp
   - override /metric: wall
   - override /embed: neighbour
-
-route:
-  anchors: 24

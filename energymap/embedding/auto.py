@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import orthogonal_procrustes
+from scipy.sparse import csr_array
 
 from energymap.embedding.fit import mds_fit
 from energymap.embedding.mds import ClassicalMds, Layout
 from energymap.embedding.neighbour import NeighbourEmbedding
 from energymap.graph.knn import Graph
+from energymap.neighbours.sampling import sample
 
 
 @dataclass(eq=False)
@@ -27,7 +30,27 @@ def lay_out(
 ) -> Layout:
     """The map that an option of the `embed` group makes of the graph and its distances."""
     if isinstance(solver, AutoLayout) and solver.fits(graph, distances, landmarks):
-        solver = ClassicalMds(solver.n_components)
-    if isinstance(solver, NeighbourEmbedding):
-        distances, landmarks = solver.guide(graph.points, distances, landmarks, seed)
-    return solver.fit(distances, landmarks, graph.matrix(), seed)
+        layout = ClassicalMds(solver.n_components).fit(
+            distances, landmarks, csr_array((0, 0)), seed
+        )
+        # The points come sorted along a fixed direction, so this survives a change of data or seed.
+        signs = np.where(np.linspace(-1, 1, len(graph.points)) @ layout.coordinates < 0, -1, 1)
+        layout.coordinates *= signs
+        layout.triangulation.projector *= signs
+        return layout
+    if not isinstance(solver, NeighbourEmbedding):
+        return solver.fit(distances, landmarks, graph.matrix(), seed)
+    guide = solver.guide(graph.points, distances, landmarks, seed)
+    layout = solver.fit(*guide, graph.matrix(), seed)
+    layout.coordinates = _turned_to_principal_axes(layout.coordinates, graph.points)
+    return layout
+
+
+def _turned_to_principal_axes(coordinates: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The layout has no axes of its own, and those of the points do not depend on the seed."""
+    some = sample(np.arange(len(points)), 5000, 0)
+    centred = points[some] - points[some].mean(axis=0, dtype=np.float64)
+    axes = np.linalg.svd(centred, full_matrices=False)[2][: coordinates.shape[1]].T
+    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), range(axes.shape[1])])
+    target = np.pad(centred @ axes, [(0, 0), (0, coordinates.shape[1] - axes.shape[1])])
+    return coordinates @ orthogonal_procrustes(coordinates[some], target)[0]

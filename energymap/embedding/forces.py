@@ -19,7 +19,6 @@ def gradient(
     starts: np.ndarray,
     neighbours: np.ndarray,
     weights: np.ndarray,
-    release: float,
     shifts: np.ndarray,
     repulsion: float,
     anchors: np.ndarray,
@@ -43,7 +42,7 @@ def gradient(
                 j, square = neighbours[edge], one
                 for axis in range(len(z)):
                     square += (z[axis, i] - z[axis, j]) ** 2
-                pull = weights[edge] / (square * (one + release * square))
+                pull = weights[edge] / square
                 for axis in range(len(z)):
                     out[axis, i] += pull * (z[axis, i] - z[axis, j])
         for shift in shifts:

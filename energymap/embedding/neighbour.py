@@ -4,43 +4,33 @@ From the MDS map, Adam descends a loss of three terms for each point z_i:
 
     sum_j w_ij log(1 + |z_i - z_j|^2)          over its neighbours j in the graph,
     repulsion mean_k 1 / (1 + |z_i - z_k|^2)   over a few other points, drawn afresh each step,
-    stress mean_l (|z_i - z_l| - d_il)^2       over some landmarks l, at geodesic distances d.
+    stress mean_l (|z_i - z_l| - d_il)^2       over some landmarks l, at distances d.
 """
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 import torch
 from scipy.sparse import csr_array
 
 from energymap.embedding.mds import ClassicalMds, Layout
-from energymap.errors import require_count, require_positive
+from energymap.errors import InputError, require_count, require_positive
 from energymap.neighbours.sampling import sample
 from energymap.neighbours.search import straight_distances
 
-P: Any = dict(  # noqa: C408
-    k=15,
-    decay=4,
-    others=12,
-    nl=32,
-    size=30.0,
-    lr=1.0,
-    early=0.3,
-    exag=8.0,
-    b1=0.9,
-    b2=0.99,
-    end=0.05,
-    es=1.0,
-    mut=1.0,
-    rn=0.0,
-    rel=0.0,
-    ls=0.0,
-)
+_NEIGHBOURS, _DECAY = 15, 4.0  # a neighbour's weight falls by e every so many ranks
+_OTHERS = 12
+_LANDMARKS, _LANDMARK_CELLS = 32, 250_000  # few points can afford more landmarks
+_SIZE = 20.0  # the landmarks' mean distance, in units of the neighbours' kernel
+_STRAIGHT_SHARE = 2 / 3
+_SMOOTHING = 60  # rounds of averaging the start over neighbours
+_EARLY, _EARLY_REPULSION, _EARLY_STRESS = 0.3, 1 / 8, 1 / 3  # while points gather in clusters
+_MOMENTUM, _SQUARES_MOMENTUM = 0.9, 0.99
+_POINTS_A_THREAD = 5000  # at least, or starting it costs more than it saves
 _MEDIAN_STEPS = 12
-_ROWS_A_THREAD = 5000  # at least, or starting it costs more than it saves
 
 
 @dataclass(eq=False)
@@ -61,87 +51,94 @@ class NeighbourLayout(Layout):
 class NeighbourEmbedding(ClassicalMds):
     steps: int = 250
     repulsion: float = 25.0  # more keeps neighbours better, and less parts clusters further
-    stress: float = 0.002  # more keeps the arrangement better, and 0 leaves it free
+    stress: float = 0.005  # more keeps the arrangement better, and may split a cluster
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_count("embed.steps", self.steps)
         require_positive("embed.repulsion", self.repulsion)
+        if not self.stress >= 0:
+            raise InputError(f"embed.stress must be 0 or more, not {self.stress}")
 
     def guide(
         self, points: np.ndarray, distances: np.ndarray, landmarks: np.ndarray, seed: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The distances that hold the layout, and their landmarks.
+        """The distances d that hold the layout, and their landmarks.
 
         Routes between clusters make chance detours through the few points in between, so each
-        geodesic distance is tempered by the straight one, in a geometric mean.
+        geodesic distance is tempered by the straight one, in a weighted geometric mean.
         """
-        held = sample(np.arange(len(landmarks)), max(P["nl"], 2 * self.n_components), seed)
-        straight = straight_distances(points[landmarks[held]], points)
-        straight *= distances[held]
-        return np.sqrt(straight, out=straight), landmarks[held]
+        count = max(_LANDMARKS, _LANDMARK_CELLS // len(points), 2 * self.n_components)
+        held = sample(np.arange(len(landmarks)), count, seed)
+        guide = straight_distances(points[landmarks[held]], points)
+        for row, landmark in zip(guide, held, strict=True):
+            row[:] = row**_STRAIGHT_SHARE * distances[landmark] ** (1 - _STRAIGHT_SHARE)
+        return guide, landmarks[held]
 
     def fit(
         self, distances: np.ndarray, landmarks: np.ndarray, edges: csr_array, seed: int
     ) -> Layout:
-        from energymap.embedding.forces import gradient  # Numba is slow to import
-
         start = super().fit(distances, landmarks, edges, seed)
-        rng, n = np.random.default_rng(seed), distances.shape[1]
-        order = rng.permutation(n)  # so that a shifted range of points is a random draw
+        rng, unit = np.random.default_rng(seed), distances[:, landmarks].mean() / _SIZE
+        order = rng.permutation(distances.shape[1])  # so that a shifted range is a random draw
         place = np.argsort(order)
-        unit = distances[:, landmarks].mean() / P["size"]
-        wanted = np.ascontiguousarray((distances / unit).astype(np.float32)[:, order])
         links = _affinities(edges, place)
-        z = np.ascontiguousarray(start.coordinates[order].T / unit, np.float32)
+        wanted = np.stack([(row[order] / unit).astype(np.float32) for row in distances])
+        z = _smoothed((start.coordinates[order] / unit).astype(np.float32), links)
         z += rng.normal(0, 1e-3, z.shape)  # points that MDS put together must be able to part
-        slope, mean, square = np.zeros((3, *z.shape), np.float32)
-        threads = min(torch.get_num_threads(), n // _ROWS_A_THREAD + 1)
-        parts = list(pairwise(np.linspace(0, n, threads + 1).astype(int)))
-        with ThreadPoolExecutor(threads) as pool:
-            for step in range(self.steps):
-                done = step / self.steps
-                early = done < P["early"]
-                shifts = rng.integers(1, n, P["others"])
-                terms = (
-                    np.tile(z, 2),
-                    *(links.indptr, links.indices, links.data),
-                    np.float32(0 if early else P["rel"]),
-                    shifts,
-                    np.float32(
-                        self.repulsion
-                        * (n / 2000) ** P["rn"]
-                        / len(shifts)
-                        / (P["exag"] if early else 1)
-                    ),
-                    np.ascontiguousarray(z[:, place[landmarks]]),
-                    wanted,
-                    np.float32(self.stress / len(landmarks) * (P["es"] if early else 1)),
-                )
-                list(pool.map(lambda part, terms=terms: gradient(slope, *part, *terms), parts))
-                mean += (1 - P["b1"]) * (slope - mean)
-                square += (1 - P["b2"]) * (slope**2 - square)
-                rate = (
-                    P["lr"]
-                    * max(1 - done, P["end"])
-                    * (1 - P["b2"] ** (step + 1)) ** 0.5
-                    / (1 - P["b1"] ** (step + 1))
-                )
-                z -= rate * mean / (np.sqrt(square) + 1e-12)
+        z = self._descend(np.ascontiguousarray(z.T), links, place[landmarks], wanted, rng)
         coordinates = z.T[place].astype(np.float64)
         return NeighbourLayout(coordinates - coordinates.mean(axis=0), start.triangulation)
 
+    def _descend(
+        self,
+        z: np.ndarray,
+        links: csr_array,
+        landmarks: np.ndarray,
+        wanted: np.ndarray,
+        rng: np.random.Generator,
+    ) -> np.ndarray:
+        """Each point's gradient is summed by one thread, so any count of them gives one map."""
+        from energymap.embedding.forces import gradient  # Numba is slow to import
+
+        n, (slope, mean, square) = z.shape[1], np.zeros((3, *z.shape), np.float32)
+        threads = min(torch.get_num_threads(), n // _POINTS_A_THREAD + 1)
+        parts = list(pairwise(np.linspace(0, n, threads + 1).astype(int)))
+        with ThreadPoolExecutor(threads) as pool:
+            for step in range(1, self.steps + 1):
+                early = step <= _EARLY * self.steps
+                terms = (
+                    *(np.tile(z, 2), links.indptr, links.indices, links.data),
+                    rng.integers(1, n, _OTHERS),
+                    np.float32(self.repulsion / _OTHERS * (_EARLY_REPULSION if early else 1)),
+                    *(np.ascontiguousarray(z[:, landmarks]), wanted),
+                    np.float32(self.stress / len(wanted) * (_EARLY_STRESS if early else 1)),
+                )
+                for task in [pool.submit(gradient, slope, *part, *terms) for part in parts]:
+                    task.result()
+                mean += (1 - _MOMENTUM) * (slope - mean)
+                square += (1 - _SQUARES_MOMENTUM) * (slope**2 - square)
+                bias = (1 - _SQUARES_MOMENTUM**step) ** 0.5 / (1 - _MOMENTUM**step)
+                z -= (1 - (step - 1) / self.steps) * bias * mean / (np.sqrt(square) + 1e-12)
+        return z
+
+
+def _smoothed(start: np.ndarray, links: csr_array) -> np.ndarray:
+    """MDS spreads a cluster across others, and the descent would leave it in pieces."""
+    smooth, total = start, links.sum(axis=1)[:, None]
+    for _ in range(_SMOOTHING):
+        smooth = links @ smooth / total
+    smooth += 0.05 * start  # a small graph averages to one point
+    return smooth * (start.std() / smooth.std())
+
 
 def _affinities(edges: csr_array, place: np.ndarray) -> csr_array:
-    """Each point's nearest edges weighted by rank, so that dense and sparse regions weigh alike."""
-    owner = np.repeat(np.arange(len(place)), np.diff(edges.indptr))
-    spacing = np.add.reduceat(edges.data, edges.indptr[:-1]) / np.diff(edges.indptr)
-    lengths = edges.data / spacing[edges.indices] ** P["ls"]
-    by_length = np.argsort(owner + lengths / (2 * lengths.max()))
-    rank = np.arange(len(owner)) - edges.indptr[owner]
-    kept = rank < P["k"]
-    weights = np.exp(-np.arange(P["k"]) / P["decay"])
-    weights = (weights / weights.sum())[rank[kept]].astype(np.float32)
-    ends = place[owner[kept]], place[edges.indices[by_length[kept]]]
-    one_way = csr_array((weights, tuple(x.astype(np.int32) for x in ends)), edges.shape)
+    """w, by rank of length, so that dense and sparse regions weigh alike. `place` renumbers."""
+    owner = np.repeat(np.arange(len(place), dtype=np.int32), np.diff(edges.indptr))
+    by_length = np.argsort(owner + edges.data / (2 * edges.data.max()))
+    rank = np.arange(len(owner), dtype=np.int32) - edges.indptr[owner]
+    kept = rank < _NEIGHBOURS
+    weights = np.exp(-np.arange(_NEIGHBOURS, dtype=np.float32) / _DECAY)
+    ends = place.astype(np.int32)[np.stack([owner[kept], edges.indices[by_length[kept]]])]
+    one_way = csr_array(((weights / weights.sum())[rank[kept]], tuple(ends)), edges.shape)
     return one_way + one_way.T

@@ -61,8 +61,8 @@ class EnergyMap(Trajectories, Plotting):
         The edges from each row. By default half the square root of n, from 5 to 20.
     landmarks : int, optional
         The rows whose distances to all others are embedded. By default all, up to 1,000 rows.
-    anchors : int, default=24
-        The landmarks whose refined paths correct Riemannian distances.
+    anchors : int, optional
+        The landmarks whose refined paths correct Riemannian distances. By default 24.
     refine : str or settings, default="newton"
         The solver of paths: "newton", "coarse", "algorithm2" or "none".
     embed : str or settings, default="auto"

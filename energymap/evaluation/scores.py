@@ -107,11 +107,6 @@ def knn_accuracy(embedding: np.ndarray, labels: np.ndarray, rows: np.ndarray, k:
     return float(np.mean(votes[np.arange(len(rows)), support.argmax(axis=1)] == codes[rows]))
 
 
-def stress(distances: np.ndarray, mapped: np.ndarray) -> float:
-    """Kruskal's stress-1 of the map's distances against the geodesic ones."""
-    return float(np.linalg.norm(mapped - distances) / np.linalg.norm(distances))
-
-
 def _distance_keys(rows: Rows, distance: str) -> np.ndarray:
     """Integers (n, n) that rank as the rows' distances do, with each row first in its own line.
 

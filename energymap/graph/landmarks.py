@@ -2,7 +2,7 @@
 
 Graph routes give the distance from every landmark to every point. The routes between a few
 landmarks, the anchors, are then refined. Refinement shortens a route by a ratio that changes
-slowly with its ends, so every other distance takes the ratio of the anchors near its ends.
+slowly with its ends, so any other distance can take the ratio of the anchors near its ends.
 """
 
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ from energymap.records import Record
 
 _DEFAULT_CELLS = 1_000_000
 _FEWEST_LANDMARKS = 32
-MAX_CELLS = 200_000_000  # landmarks x points; three such tables of float64 are held
+MAX_CELLS = 200_000_000  # landmarks x points; up to three such tables of float64 are held
 MAX_LANDMARKS = 10_000  # their eigenproblem is dense
 MAX_ANCHORS = 1_000
 
@@ -41,7 +41,8 @@ class Routing(Record):
 class Landmarks(Record):
     # None takes every point up to 1,000, then fewer as the points grow, down to 32.
     landmarks: int | None = None
-    anchors: int = 12  # the routes between all pairs of these are refined
+    # The routes between all pairs of these are refined. None is 24 if they correct the map, or 8.
+    anchors: int | None = None
     start: str = "graph"  # or straight: refinement starts from straight lines
     # Whether the refined paths correct the map's distances. None: if those are Riemannian.
     correct: bool | None = None
@@ -49,12 +50,16 @@ class Landmarks(Record):
     def __post_init__(self) -> None:
         if self.landmarks is not None:
             require_count("route.landmarks", self.landmarks, 2)
-        require_count("route.anchors", self.anchors, 2)
+        if self.anchors is not None:
+            require_count("route.anchors", self.anchors, 2)
         require_choice("route.start", self.start, ("graph", "straight"))
+
+    def corrects(self, measure: str) -> bool:
+        return measure == "riemannian" if self.correct is None else self.correct
 
     def count(self, n: int) -> int:
         """How many landmarks n points get. Refuses what cannot fit."""
-        anchors = min(self.anchors, n)
+        anchors = min(self.anchors or 0, n)
         count = min(n, self.landmarks or max(_DEFAULT_CELLS // n, _FEWEST_LANDMARKS, anchors))
         if count * n > MAX_CELLS or count > MAX_LANDMARKS:
             raise InputError(
@@ -78,7 +83,8 @@ class Landmarks(Record):
         distances = distances_from(graph, landmarks, measure != "riemannian")
         between = distances[:, landmarks]
         first = int(np.random.default_rng(seed).integers(len(between)))
-        anchors = farthest_points(lambda i: between[i], self.anchors, first)
+        count = self.anchors or (24 if self.corrects(measure) else 8)
+        anchors = farthest_points(lambda i: between[i], count, first)
         return Routing(landmarks, distances, anchors, Routes(np.empty((0, 2), int), np.empty(0)))
 
 

@@ -61,7 +61,7 @@ def fit_map(
     """Without `paths`, the anchors' paths are refined only if their lengths enter the map."""
     plan.route.count(dataset.features.shape[0])  # refuse what cannot fit before any work
     seed, measure = plan.seed, plan.metric.measure
-    correct = measure == "riemannian" if plan.route.correct is None else plan.route.correct
+    correct = plan.route.corrects(measure)
     paths = paths or correct
     encoded = run("encode", encode, encoding=plan.encode, dataset=dataset.unlabelled())
     points = encoded.cloud.points
