@@ -73,6 +73,10 @@ class Multiscale(KnnGraph):
         if self.replicates >= 1 or (self.strays is not None and self.strays <= 1):
             raise InputError("graph.replicates must be below 1, and graph.strays above 1")
 
+    def count(self, n: int) -> int:
+        """Twice the plain graph's for few points: the nets, not these edges, avoid shortcuts."""
+        return super().count(4 * n)
+
     def for_map(
         self,
         points: np.ndarray,

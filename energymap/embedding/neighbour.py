@@ -107,7 +107,7 @@ class NeighbourEmbedding(ClassicalMds):
         with ThreadPoolExecutor(threads) as pool:
             for step in range(1, self.steps + 1):
                 early = step <= _EARLY * self.steps
-                terms = (
+                terms: tuple = (
                     *(np.tile(z, 2), links.indptr, links.indices, links.data),
                     rng.integers(1, n, _OTHERS),
                     np.float32(self.repulsion / _OTHERS * (_EARLY_REPULSION if early else 1)),
