@@ -6,10 +6,13 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from energymap.embedding.mds import triangulate
-from energymap.neighbours.sampling import sample
+from energymap.neighbours.sampling import far_out, neighbour_spacing, sample
+from energymap.neighbours.search import Index
 
 _JUDGED_LANDMARKS, _JUDGED_POINTS = 200, 2000
 _NEAR_SHARE = 0.02
+_FLAT = 0.95
+_ALIKE, _AS_NEAR = 2.0, 0.96
 
 
 class Distortion(NamedTuple):
@@ -64,9 +67,32 @@ def mds_fit(distances: np.ndarray, landmarks: np.ndarray, n_components: int) -> 
 def stress_of(coordinates: np.ndarray, distances: np.ndarray, landmarks: np.ndarray) -> float:
     """Kruskal's stress-1 of a map against the distances (m, n), at the map's best scale."""
     points = sample(np.arange(len(coordinates)), _JUDGED_POINTS, 0)
+    points = points[~far_out(np.median(distances[:, points], axis=0))]  # or they would decide it
     return _stress(distances[:, points], cdist(coordinates[landmarks], coordinates[points]))
 
 
 def _stress(wanted: np.ndarray, mapped: np.ndarray) -> float:
     agreement = np.vdot(wanted, mapped) / (np.linalg.norm(wanted) * np.linalg.norm(mapped) or 1)
     return float(np.sqrt(max(1 - agreement**2, 0)))
+
+
+def only_noise_beyond(points: np.ndarray, n_components: int, k: int) -> bool:
+    """Whether the leading principal axes hold all the structure, however large the rest is.
+
+    The other axes must be alike in variance, and shuffling each of them by itself must leave the
+    points about as near to their k-th neighbours as they were.
+    """
+    left, spread, _ = np.linalg.svd(points - points.mean(axis=0), full_matrices=False)
+    scores, rest = left * spread, spread[n_components:] ** 2
+    if len(points) <= 4 * k or len(rest) == 0 or rest[0] > _ALIKE * rest.mean():
+        return False
+    shuffled = scores.copy()
+    shuffled[:, n_components:] = np.random.default_rng(0).permuted(scores[:, n_components:], axis=0)
+    return neighbour_spacing(scores, k) >= _AS_NEAR * neighbour_spacing(shuffled, k)
+
+
+def locally_flat(points: np.ndarray, n_components: int, k: int) -> bool:
+    """Whether `n_components` axes hold nearly all the variance of a typical point's neighbours."""
+    around = points[Index(points).search(sample(points, _JUDGED_LANDMARKS, 0), k)].astype(float)
+    variances = np.linalg.svd(around - around.mean(axis=1, keepdims=True), compute_uv=False) ** 2
+    return bool(np.median(variances[:, :n_components].sum(1) / variances.sum(1)) > _FLAT)

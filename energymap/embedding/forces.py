@@ -7,7 +7,7 @@ the inner loops run over contiguous memory and vectorise.
 import numpy as np
 from numba import njit
 
-_BLOCK = 512  # points whose partial sums stay in the processor's cache
+BLOCK = 512  # points whose partial sums stay in the processor's cache
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -31,9 +31,9 @@ def gradient(
     `starts`, `neighbours` and `weights` are a CSR matrix. `wanted` (m, n) holds the distances
     to the landmarks, which lie at `anchors` (d, m).
     """
-    one, squares = np.float32(1), np.empty(_BLOCK, np.float32)
-    for low in range(first, last, _BLOCK):
-        high = min(low + _BLOCK, last)
+    one, squares = np.float32(1), np.empty(BLOCK, np.float32)
+    for low in range(first, last, BLOCK):
+        high = min(low + BLOCK, last)
         size = high - low
         for i in range(low, high):
             for axis in range(len(z)):

@@ -17,7 +17,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
 from energymap.context import Context
-from energymap.embedding.fit import Distortion, Probes, mds_fit
+from energymap.embedding.fit import Distortion, Probes, locally_flat, mds_fit, only_noise_beyond
 from energymap.embedding.mds import triangulate
 from energymap.errors import InputError, require_choice, require_count
 from energymap.graph.interpolation import affine_weights, interpolate
@@ -30,6 +30,8 @@ from energymap.neighbours.sampling import cell_means, far_out, sample, spread_ou
 from energymap.neighbours.search import Index, spans
 
 _TRIAL_LANDMARKS = 32
+_FLATTER = 0.9  # local spacings must cut the stress to this share: they also close true gaps
+_FAR_BETTER = 1 / 8
 _MOST_CENTRES = 2000  # a net holds all its pairs
 _MOST_DIMENSIONS = 3  # a net's few hundred centres cannot resolve more
 
@@ -55,6 +57,8 @@ class Multiscale(KnnGraph):
     folds: float = 0.4  # the weight of a fold in a trial map, against that of a tear
     closing: float = 0.005  # the preference for a closed loop over the same loop cut open
     tolerance: float = 0.04  # the most distortion at which a trial map fits
+    finer: bool = True  # whether a surface that no net fits gets one of three times the centres
+    noise: bool = True  # whether flat data with much noise in its other axes counts as flat
     spacings: bool = True  # whether the rows' own graph may count lengths in local spacings
 
     def __post_init__(self) -> None:
@@ -74,7 +78,7 @@ class Multiscale(KnnGraph):
             raise InputError("graph.replicates must be below 1, and graph.strays above 1")
 
     def count(self, n: int) -> int:
-        """Twice the plain graph's for few points: the nets, not these edges, avoid shortcuts."""
+        """Twice the plain graph's for few points, whose clusters would otherwise crumble."""
         return super().count(4 * n)
 
     def for_map(
@@ -85,14 +89,17 @@ class Multiscale(KnnGraph):
         n_components: int | None,
         seed: int,
     ) -> Graph:
-        edges = self.neighbour_edges(points, context)
         if n_components is None:  # unfolding measures Euclidean lengths only
-            return self.weigh(points, edges, metric, context)
+            return KnnGraph(self.n_neighbors, self.search).build(points, metric, context)
+        edges = self.neighbour_edges(points, context)
         some = sample(points, self.sample, seed)
-        trials, probes = self.trials(some, metric, context, n_components)
-        distortion, net, unfold = self.best(trials, probes)
-        # A noisy coil's net is beyond the tolerance, and still far better than no net.
-        if distortion.share > max(self.tolerance, trials[0].distortion.share / (2 * self.near)):
+        (distortion, net, unfold), fits = self._search(some, metric, context, n_components)
+        if not fits and self.finer and locally_flat(some, n_components, 3 * self.near):
+            finer = replace(self, scales=[min(3 * max(self.scales), _MOST_CENTRES)], links=["near"])
+            (distortion, net, unfold), fits = finer._search(some, metric, context, n_components)
+        if not fits and self.noise and only_noise_beyond(some, n_components, self.near):
+            fits, net = True, None
+        if not fits:
             graph = self.weigh(points, edges, metric, context)
             if self.spacings:
                 judged = graph if len(some) == len(points) else self.build(some, metric, context)
@@ -106,6 +113,15 @@ class Multiscale(KnnGraph):
             graph = self.weigh(points, _without_shortcuts(edges, points, net), metric, context)
             graph = replace(graph, unfolding=net)
         return replace(graph, distortion=distortion.share)
+
+    def _search(
+        self, points: np.ndarray, metric: Metric, context: Context, n_components: int
+    ) -> tuple[Trial, bool]:
+        """The best trial, and whether it fits."""
+        trials, probes = self.trials(points, metric, context, n_components)
+        best, straight = self.best(trials, probes), trials[0].distortion.share
+        # A noisy coil's net is beyond the tolerance, and still far better than no net.
+        return best, best.distortion.share <= max(self.tolerance, straight * _FAR_BETTER)
 
     def trials(
         self, points: np.ndarray, metric: Metric, context: Context, n_components: int
@@ -134,7 +150,9 @@ class Multiscale(KnnGraph):
             return (tear + self.folds * (fold + floor)) / extent
 
         def closed(trial: Trial) -> float:
-            return error(trial) + self.closing * np.log(trial.distortion.extent)
+            curve = trial.net is not None and trial.net.dimension == 1
+            longer = np.log(trial.distortion.extent / trials[0].distortion.extent)
+            return error(trial) + self.closing * curve * longer
 
         top = max(trial.net.dimension if trial.net else 0 for trial in trials)
         by_dimension: dict[int, Trial] = {}
@@ -181,7 +199,7 @@ class Multiscale(KnnGraph):
             around = np.argsort(dijkstra(costs), axis=1, kind="stable")
             frames = tangent_frames(centres, around[:, : 3 * self.near])
             near = around[:, : 2 * self.near]
-            weights = affine_weights(probes.points, centres, near[cells])
+            weights = affine_weights(probes.points, centres, near[cells], True)
             for dimension in range(1, min(n_components, frames.shape[1], _MOST_DIMENSIONS) + 1):
                 unfold = partial(
                     unfolded_distances, centres, frames[:, :dimension], costs, self.turning
@@ -219,4 +237,4 @@ def _flatter_in_local_spacings(graph: Graph, n_components: int, seed: int) -> bo
         mds_fit(route_distances(option, trial, True), trial, n_components)[0]
         for option in (graph, _in_local_spacings(graph))
     )
-    return scaled < plain
+    return scaled < _FLATTER * plain

@@ -4,12 +4,11 @@ From the MDS map, Adam descends a loss of three terms for each point z_i:
 
     sum_j w_ij log(1 + |z_i - z_j|^2)          over its neighbours j in the graph,
     repulsion mean_k 1 / (1 + |z_i - z_k|^2)   over a few other points, drawn afresh each step,
-    stress mean_l (|z_i - z_l| - d_il)^2       over some landmarks l, at distances d.
+    stress mean_l (|z_i - z_l| - d_il)^2 / s^2 over some landmarks l, at distances d of mean s.
 """
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -24,7 +23,9 @@ from energymap.neighbours.search import straight_distances
 _NEIGHBOURS, _DECAY = 15, 4.0  # a neighbour's weight falls by e every so many ranks
 _OTHERS = 12
 _LANDMARKS, _LANDMARK_CELLS = 32, 250_000  # few points can afford more landmarks
-_SIZE = 20.0  # the landmarks' mean distance, in units of the neighbours' kernel
+# The landmarks' mean distance is _SIZE n^(1/4), in units of the neighbours' kernel. A larger map
+# would tear an even surface into false clusters.
+_SIZE = 1.6
 _STRAIGHT_SHARE = 2 / 3
 _SMOOTHING = 60  # rounds of averaging the start over neighbours
 _EARLY, _EARLY_REPULSION, _EARLY_STRESS = 0.3, 1 / 8, 1 / 3  # while points gather in clusters
@@ -51,7 +52,7 @@ class NeighbourLayout(Layout):
 class NeighbourEmbedding(ClassicalMds):
     steps: int = 250
     repulsion: float = 25.0  # more keeps neighbours better, and less parts clusters further
-    stress: float = 0.005  # more keeps the arrangement better, and may split a cluster
+    stress: float = 2.0  # more keeps the arrangement better, and may split a cluster
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -79,7 +80,8 @@ class NeighbourEmbedding(ClassicalMds):
         self, distances: np.ndarray, landmarks: np.ndarray, edges: csr_array, seed: int
     ) -> Layout:
         start = super().fit(distances, landmarks, edges, seed)
-        rng, unit = np.random.default_rng(seed), distances[:, landmarks].mean() / _SIZE
+        rng = np.random.default_rng(seed)
+        unit = distances[:, landmarks].mean() / _size(distances.shape[1])
         order = rng.permutation(distances.shape[1])  # so that a shifted range is a random draw
         place = np.argsort(order)
         links = _affinities(edges, place)
@@ -98,12 +100,13 @@ class NeighbourEmbedding(ClassicalMds):
         wanted: np.ndarray,
         rng: np.random.Generator,
     ) -> np.ndarray:
-        """Each point's gradient is summed by one thread, so any count of them gives one map."""
-        from energymap.embedding.forces import gradient  # Numba is slow to import
+        """Threads take whole blocks of points, so any count of them gives one map."""
+        from energymap.embedding.forces import BLOCK, gradient  # Numba is slow to import
 
         n, (slope, mean, square) = z.shape[1], np.zeros((3, *z.shape), np.float32)
         threads = min(torch.get_num_threads(), n // _POINTS_A_THREAD + 1)
-        parts = list(pairwise(np.linspace(0, n, threads + 1).astype(int)))
+        share = BLOCK * -(-n // (BLOCK * threads))
+        parts = [(first, min(first + share, n)) for first in range(0, n, share)]
         with ThreadPoolExecutor(threads) as pool:
             for step in range(1, self.steps + 1):
                 early = step <= _EARLY * self.steps
@@ -112,7 +115,9 @@ class NeighbourEmbedding(ClassicalMds):
                     rng.integers(1, n, _OTHERS),
                     np.float32(self.repulsion / _OTHERS * (_EARLY_REPULSION if early else 1)),
                     *(np.ascontiguousarray(z[:, landmarks]), wanted),
-                    np.float32(self.stress / len(wanted) * (_EARLY_STRESS if early else 1)),
+                    np.float32(
+                        self.stress / _size(n) ** 2 / len(wanted) * (_EARLY_STRESS if early else 1)
+                    ),
                 )
                 for task in [pool.submit(gradient, slope, *part, *terms) for part in parts]:
                     task.result()
@@ -121,6 +126,10 @@ class NeighbourEmbedding(ClassicalMds):
                 bias = (1 - _SQUARES_MOMENTUM**step) ** 0.5 / (1 - _MOMENTUM**step)
                 z -= (1 - (step - 1) / self.steps) * bias * mean / (np.sqrt(square) + 1e-12)
         return z
+
+
+def _size(n: int) -> float:
+    return _SIZE * n**0.25
 
 
 def _smoothed(start: np.ndarray, links: csr_array) -> np.ndarray:

@@ -32,6 +32,12 @@ class DistanceCodec(Record):
             lambda x: self.triangulation.place(x[:, self.columns].T.astype(float)), rows
         )
 
+    def residuals(self, rows: np.ndarray, context: Context) -> np.ndarray:
+        """r^2 = |x - the landmarks' mean|^2 - |point|^2, exactly so for Euclidean distances."""
+        whole = by_blocks(lambda x: np.square(x[:, self.columns], dtype=float).mean(axis=1), rows)
+        whole -= self.triangulation.mean_squares.mean() / 2
+        return np.sqrt((whole - np.square(self.encode(rows, context)).sum(axis=1)).clip(min=0))
+
     def decode(self, points: np.ndarray, context: Context) -> np.ndarray:
         raise InputError("a map of precomputed distances has no rows to decode")
 

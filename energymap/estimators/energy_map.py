@@ -58,7 +58,7 @@ class EnergyMap(Trajectories, Plotting):
     graph : str or settings, default="multiscale"
         "multiscale" chooses its scale from the data, and "knn" is the paper's graph.
     n_neighbors : int, optional
-        The edges from each row. By default half the square root of n, from 5 to 20.
+        The edges from each row. By default the square root of n, from 5 to 20.
     landmarks : int, optional
         The rows whose distances to all others are embedded. By default all, up to 1,000 rows.
     anchors : int, optional

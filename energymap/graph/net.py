@@ -46,7 +46,7 @@ class Net(Record):
     def _express(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each point's centres, their weights w, and w' D^2 w / 2."""
         near = self.near[self.cells(points)]
-        weights, squares = affine_weights(points, self.centres, near), self.distances**2
+        weights, squares = affine_weights(points, self.centres, near, True), self.distances**2
         own = sum(
             weight * (weights * squares[centre[:, None], near]).sum(axis=1)
             for centre, weight in zip(near.T, weights.T, strict=True)

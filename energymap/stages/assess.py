@@ -4,6 +4,7 @@ import numpy as np
 
 from energymap.context import Context
 from energymap.graph.landmarks import corrected
+from energymap.graph.net import Net
 from energymap.metrics.forms import PROBES, energies
 from energymap.neighbours.polylines import resample
 from energymap.neighbours.sampling import sample
@@ -12,7 +13,8 @@ from energymap.stages.refine import Refinement
 
 _PROFILE = 33  # samples along a path
 _CHANGED = 1e-3
-_DOUBTFUL = 0.04  # distortion
+_DOUBTFUL = 0.03  # distortion
+_CRUMB = 5  # neighbourhoods in a piece
 
 
 def assess(fitted: FittedMap, refined: Refinement | None, context: Context) -> dict[str, float]:
@@ -69,11 +71,13 @@ def remarks(fitted: FittedMap, refined: Refinement | None) -> list[str]:
     if embedded.method == "neighbour":
         notes.append(
             "The map lays out neighbours: read who is near whom and the rough arrangement, and "
-            "not the distances."
+            "not the distances or the widths of gaps."
         )
     elif embedded.keeps_distances:
         unit = "" if graph.scales is None else ", counted in local spacings"
         notes.append(f"Distances on the map can be read as distances along the data{unit}.")
+    else:
+        notes.append("Distances on the map are only part of those between the rows.")
     if copies := len(fitted.node_of_row) - len(graph.points):
         notes.append(f"Rows that repeat an earlier one share its coordinates: {copies:,}.")
     return notes + cautions(fitted, refined)
@@ -84,21 +88,22 @@ def cautions(fitted: FittedMap, refined: Refinement | None) -> list[str]:
     graph, embedded = fitted.graph, fitted.embedded
     notes = list(getattr(fitted.energy, "warnings", []))
     by_distances = embedded.method != "neighbour"
-    if graph.pieces > 1 and graph.unfolding is None:
+    # Separate clusters are what the neighbour layout is for. Crumbs of a few rows are not.
+    crumbs = len(graph.points) < _CRUMB * graph.pieces * fitted.linking.count(len(graph.points))
+    if graph.pieces > 1 and graph.unfolding is None and (by_distances or crumbs):
+        advice = "embed=neighbour draws clusters better" if by_distances else "raise n_neighbors"
         notes.append(
             f"The neighbour graph had {graph.pieces} pieces, which were joined across their "
-            "narrowest gaps. Their arrangement on the map is only rough."
-            + " For clusters, embed=neighbour draws a better map."
-            * by_distances
+            f"narrowest gaps, so their arrangement on the map is only rough: {advice}."
         )
-    if by_distances and not embedded.keeps_distances:
+    if by_distances and not embedded.keeps_distances and graph.unfolding is None:
         notes.append(
             f"The distances do not fit the map's dimensions (stress {embedded.stress:.2f}). "
             "Ask for more components, or for embed=neighbour."
         )
-    if by_distances and graph.unfolding is not None and (graph.distortion or 0) > _DOUBTFUL:
+    if by_distances and isinstance(graph.unfolding, Net) and (graph.distortion or 0) > _DOUBTFUL:
         notes.append(
-            f"The map may be torn or folded: it distorts the distances between neighbours by "
+            "The map may be torn or folded: it distorts the distances between neighbours by "
             f"{graph.distortion:.1%} of its extent. Compare it with embed=neighbour."
         )
     if refined is not None and refined.converged.mean() < 0.5:

@@ -160,7 +160,7 @@ class FittedMap(Record):
 
     @cached_property
     def _outlier_scorer(self) -> OutlierScorer:
-        return OutlierScorer(self.graph.points, self._residuals)
+        return OutlierScorer(self.graph.points, self._residuals, np.bincount(self.node_of_row))
 
     @cached_property
     def _squares(self) -> np.ndarray:

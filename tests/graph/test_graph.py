@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 
 from energymap.context import Context
 from energymap.graph.knn import KnnGraph
-from energymap.graph.routes import find_routes, route_tables
+from energymap.graph.routes import find_routes, route_distances
 from energymap.neighbours.distinct import distinct_rows
 from energymap.neighbours.search import EXACT_UP_TO, Index
 
@@ -57,7 +57,7 @@ def test_edges_and_routes_have_their_riemannian_and_plain_lengths():
     graph = KnnGraph(6).build(points, lambda x: x[:, 0] ** 4, Context())
     a, b = points[graph.edges, 0].T
     assert np.allclose(graph.weights, graph.spans * (a * a + a * b + b * b) / 3)
-    costs, plain = route_tables(graph, np.array([3]), plain=True)
+    costs, plain = (route_distances(graph, np.array([3]), plain) for plain in (False, True))
     routes = find_routes(graph, np.full(150, 3), np.arange(150))
     assert np.allclose(routes.lengths, costs[0])
     walked = np.linalg.norm(np.diff(points[routes.nodes], axis=1), axis=2).sum(axis=1)

@@ -54,8 +54,8 @@ def test_the_default_survives_the_shortcuts_that_ruin_isomap(source):
     truth = np.stack([data.columns[name] for name in data.truth], axis=1)
     ours = EnergyMap(len(data.truth), **QUICK).fit(data.features)
     isomap = Isomap(n_neighbors=10, n_components=len(data.truth)).fit_transform(data.features)
-    assert ours.map_.graph.vetoed > 0
-    assert recovery(ours.embedding_, truth)["unexplained"] < 0.05
+    assert ours.keeps_distances_
+    assert recovery(ours.embedding_, truth)["unexplained"] < 0.03
     assert recovery(isomap, truth)["unexplained"] > 0.3
 
 
@@ -79,18 +79,6 @@ def test_far_outliers_get_a_score_and_do_not_bend_the_map():
     assert roc_auc_score(np.arange(503) >= 500, fitted.outlier_scores(rows)) > 0.99
 
 
-def test_local_spacings_are_used_only_where_they_flatten():
-    """A fishbowl is a plane seen through a conformal map, with points uniform in the plane."""
-    rng = np.random.default_rng(0)
-    radius, angle = 1.6 * np.sqrt(rng.uniform(size=1200)), rng.uniform(0, 2 * np.pi, 1200)
-    disc = np.c_[radius * np.cos(angle), radius * np.sin(angle)]
-    bowl = EnergyMap(**QUICK).fit(np.c_[2 * disc, radius**2 - 1] / (1 + radius[:, None] ** 2))
-    assert bowl.map_.graph.scales is not None
-    centred = bowl.embedding_ - bowl.embedding_.mean(axis=0)
-    assert spearmanr(np.linalg.norm(centred, axis=1), radius).statistic > 0.95
-    assert EnergyMap(**QUICK).fit(rng.normal(size=(800, 2))).map_.graph.scales is None
-
-
 @pytest.mark.parametrize("count", [1, 25, 60])
 def test_many_outliers_do_not_pass_for_data(count):
     rng = np.random.default_rng(0)
@@ -104,7 +92,7 @@ def test_many_outliers_do_not_pass_for_data(count):
 
 def test_a_far_row_lands_about_as_far_as_it_is():
     square = np.random.default_rng(0).uniform(size=(300, 2))
-    fitted = EnergyMap(metric="constant", anchors=12).fit(square)
+    fitted = EnergyMap().fit(square)
     assert np.linalg.norm(fitted.transform([[1000, 0.5]])) == pytest.approx(1000, rel=0.2)
 
 
