@@ -14,7 +14,7 @@ ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 NUMBA_NUM_THREADS=1
 GRID := $(wildcard $(ENERGYMAP_DATA)/dsprites/dsprites_grid46080.npz)
 
 .PHONY: help run test test-lowest lint tables maps gpu-check
-.PHONY: bench bench-ablation bench-geodesics bench-network bench-paths bench-quality bench-real bench-scale bench-tables
+.PHONY: bench bench-ablation bench-geodesics bench-network bench-paths bench-quality bench-real bench-report bench-scale bench-tables
 
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
@@ -43,7 +43,7 @@ lint: .venv/installed ## Check style, types and import layers
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: bench-quality bench-real bench-tables bench-scale bench-ablation bench-paths bench-geodesics bench-network ## All the benchmarks below
+bench: bench-quality bench-real bench-tables bench-scale bench-ablation bench-paths bench-geodesics bench-network bench-report ## All the benchmarks below
 
 .venv/peers: .venv/installed
 	$(BIN)/pip install --quiet -c constraints.txt -e '.[bench]'
@@ -71,6 +71,9 @@ bench-ablation: .venv/peers ## What each step of the method adds
 
 bench-paths: .venv/peers ## Paths and pseudotime, beside graph routes and scanpy
 	$(BIN)/python scripts/bench_paths.py
+
+bench-report: .venv/installed ## The report's size and its time to answer a click; needs Chromium
+	$(BIN)/python scripts/bench_report.py $(ARGS)
 
 bench-scale: .venv/peers ## Time and memory, up to a million points
 	$(BIN)/python scripts/bench_scale.py
