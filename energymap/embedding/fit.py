@@ -21,19 +21,19 @@ class Distortion(NamedTuple):
     tear: float  # the mean by which neighbours in the data are further apart on the map
     fold: float  # the root mean square by which neighbours on the map are further apart in the data
     extent: float  # the root mean square of all distances on the map
-
-    @property
-    def share(self) -> float:
-        return float((self.tear + self.fold) / self.extent)
+    share: float  # (tear + fold) / extent, at the probes that stand for most data
 
 
 class Probes:
     """Evenly spread points, by whose distances any map of them can be judged."""
 
-    def __init__(self, points: np.ndarray, k: int) -> None:
+    def __init__(self, points: np.ndarray, data: np.ndarray, k: int) -> None:
         self.points, self.apart, self.k = points, cdist(points, points), min(k, len(points) - 1)
         self.near = _nearest(self.apart, self.k)
         self.spacing = np.take_along_axis(self.apart, self.near, axis=1).mean()
+        # An even spread takes in every outlier, and no map could fit those.
+        counts = np.bincount(Index(points).search(data, 1)[:, 0], minlength=len(points))
+        self.typical = counts >= np.median(counts)
 
     def distortion(self, mapped: np.ndarray) -> Distortion:
         apart = cdist(mapped, mapped)
@@ -41,9 +41,12 @@ class Probes:
         steps = (np.take_along_axis(x, self.near, axis=1).sum(axis=1) for x in (apart, self.apart))
         apart /= max(np.median(np.divide(*steps)), 1)
         tears = np.take_along_axis(apart - self.apart, self.near, axis=1).clip(min=0)
-        folds = np.take_along_axis(self.apart - apart, _nearest(apart, self.k), axis=1).clip(min=0)
+        on_map = _nearest(apart, self.k)
+        folds = np.take_along_axis(self.apart - apart, on_map, axis=1).clip(min=0)
         extent = np.sqrt(np.mean(apart**2)) or np.finfo(float).tiny
-        return Distortion(tears.mean(), np.sqrt(np.mean(folds**2)), extent)
+        typical = self.typical[:, None] & self.typical[on_map]
+        share = (tears[self.typical].mean() + np.sqrt(np.mean(folds[typical] ** 2))) / extent
+        return Distortion(tears.mean(), np.sqrt(np.mean(folds**2)), extent, float(share))
 
 
 def _nearest(apart: np.ndarray, k: int) -> np.ndarray:

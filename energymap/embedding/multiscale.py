@@ -21,7 +21,7 @@ from energymap.embedding.fit import Distortion, Probes, locally_flat, mds_fit, o
 from energymap.embedding.mds import triangulate
 from energymap.errors import InputError, require_choice, require_count
 from energymap.graph.interpolation import affine_weights, interpolate
-from energymap.graph.knn import Graph, KnnGraph, edge_lengths, prices_edges, undirected
+from energymap.graph.knn import Graph, KnnGraph, edge_lengths, find_pieces, prices_edges, undirected
 from energymap.graph.net import Net, Straight, connected, dense_links, near_links
 from energymap.graph.routes import route_distances
 from energymap.graph.transport import tangent_frames, unfolded_distances
@@ -93,10 +93,13 @@ class Multiscale(KnnGraph):
             return KnnGraph(self.n_neighbors, self.search).build(points, metric, context)
         edges = self.neighbour_edges(points, context)
         some = sample(points, self.sample, seed)
-        (distortion, net, unfold), fits = self._search(some, metric, context, n_components)
+        whole = find_pieces(edges, len(points))[0] == 1
+        (distortion, net, unfold), fits = self._search(some, metric, context, n_components, whole)
         if not fits and self.finer and locally_flat(some, n_components, 3 * self.near):
             finer = replace(self, scales=[min(3 * max(self.scales), _MOST_CENTRES)], links=["near"])
-            (distortion, net, unfold), fits = finer._search(some, metric, context, n_components)
+            (distortion, net, unfold), fits = finer._search(
+                some, metric, context, n_components, whole
+            )
         if not fits and self.noise and only_noise_beyond(some, n_components, self.near):
             fits, net = True, None
         if not fits:
@@ -115,11 +118,11 @@ class Multiscale(KnnGraph):
         return replace(graph, distortion=distortion.share)
 
     def _search(
-        self, points: np.ndarray, metric: Metric, context: Context, n_components: int
+        self, points: np.ndarray, metric: Metric, context: Context, n_components: int, whole: bool
     ) -> tuple[Trial, bool]:
         """The best trial, and whether it fits."""
         trials, probes = self.trials(points, metric, context, n_components)
-        best, straight = self.best(trials, probes), trials[0].distortion.share
+        best, straight = self.best(trials, probes, whole), trials[0].distortion.share
         # A noisy coil's net is beyond the tolerance, and still far better than no net.
         return best, best.distortion.share <= max(self.tolerance, straight * _FAR_BETTER)
 
@@ -131,7 +134,7 @@ class Multiscale(KnnGraph):
         if self.averaging and len(points) > 4 * self.near:
             smooth = points[Index(points).search(points, self.near + 1)].mean(axis=1)
         seeds = smooth[spread_out(smooth, max(self.scales))]
-        probes = Probes(seeds, 2 * self.near)
+        probes = Probes(seeds, points, 2 * self.near)
         flat = triangulate(probes.apart, n_components).place(probes.apart)
         trials = [Trial(probes.distortion(flat))]
         for scale in sorted({min(scale, len(points)) for scale in self.scales}):
@@ -142,11 +145,11 @@ class Multiscale(KnnGraph):
                 trials += self._nets(centres, points, probes, metric, context, n_components)
         return trials, probes
 
-    def best(self, trials: list[Trial], probes: Probes) -> Trial:
+    def best(self, trials: list[Trial], probes: Probes, whole: bool) -> Trial:
         """The least distorted trial of each dimension, and of those the one that unrolls most."""
 
         def error(trial: Trial, floor: float = 0) -> float:
-            tear, fold, extent = trial.distortion
+            tear, fold, extent, _ = trial.distortion
             return (tear + self.folds * (fold + floor)) / extent
 
         def closed(trial: Trial) -> float:
@@ -158,6 +161,8 @@ class Multiscale(KnnGraph):
         by_dimension: dict[int, Trial] = {}
         for trial in sorted(trials, key=closed):
             by_dimension.setdefault(trial.net.dimension if trial.net else top, trial)
+        if not whole:  # separate clusters, strung on a line, would pass for an unrolled curve
+            return by_dimension[top]
         # A coil in the map's own plane has no error as it lies, so the errors get a floor.
         return min(by_dimension.values(), key=partial(error, floor=probes.spacing))
 

@@ -77,6 +77,13 @@ def test_a_coil_too_fine_for_the_usual_nets_gets_a_finer_one():
     assert unexplained(found, t[:, None]) < 1e-3
 
 
+def test_separate_clusters_are_not_strung_on_a_line():
+    rows, labels = make_blobs(1000, 3, centers=10, cluster_std=0.4, random_state=1)
+    found = EnergyMap().fit_transform(rows)
+    assert found.std(axis=0).min() > 0.3 * found.std(axis=0).max()
+    assert knn_accuracy(found, labels, np.arange(1000), 10) > 0.98
+
+
 def test_random_manifolds_are_unrolled():
     cases = [draw(seed) for seed in range(300, 308)]
     scores = [
