@@ -90,7 +90,8 @@ def table(results, labels, columns):
 
 def store(folder, sweep, fresh):
     file = folder / "results.csv"
-    results = pd.concat([pd.read_csv(file) if file.exists() else None, pd.DataFrame(fresh)])
+    stored = pd.read_csv(file).to_dict("records") if file.exists() else []
+    results = pd.DataFrame([*stored, *fresh])
     results = results.drop_duplicates(KEY, keep="last")
     results = results[results["row"].isin(list(sweep["rows"]))]
     order = {name: place for place, name in enumerate(sweep["rows"])}

@@ -50,6 +50,15 @@ def find_all(setting: str, patterns: Iterable[str], names: Sequence[str]) -> lis
     found: list[str] = []
     for pattern in patterns:
         wild = "*" in pattern and pattern not in names
-        matches = [name for name in names if wild and fnmatchcase(key(name), key(pattern))]
-        found += matches or [find(setting, pattern, names)]
+        matching = [name for name in names if wild and matches(name, pattern)]
+        found += matching or [find(setting, pattern, names)]
     return list(dict.fromkeys(found))
+
+
+def matches(name: str, pattern: str) -> bool:
+    return key(name) == key(pattern) or ("*" in pattern and fnmatchcase(key(name), key(pattern)))
+
+
+def natural(name: str) -> list[str | int]:
+    """Sorts frame 2 before frame 10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]{1,18})", name))]

@@ -16,6 +16,7 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 
 from energymap.context import Context
+from energymap.data.names import listing
 from energymap.energies.base import Cloud
 from energymap.energies.own import OwnEnergy, Score
 from energymap.environment import TRUSTED_FOLDER
@@ -23,7 +24,6 @@ from energymap.errors import InputError, require_choice, require_count
 from energymap.records import Record
 
 OUTPUTS = ("energy", "score", "denoised")
-_LISTED = 4  # names in a message
 
 
 @dataclass(eq=False)
@@ -164,7 +164,7 @@ def _trusted_class(name: str) -> type[nn.Module]:
     if not (isinstance(found, type) and issubclass(found, nn.Module)):
         raise InputError(
             f"model.network must name a subclass of torch.nn.Module, and {name} is none. "
-            f"{home} has: {_listing(list(networks))}"
+            f"{home} has: {listing(list(networks))}"
         )
     return found
 
@@ -186,7 +186,7 @@ def _read(path: Path, prefix: str) -> dict[str, np.ndarray]:
     if not (chosen := {k.removeprefix(prefix): v for k, v in tensors if k.startswith(prefix)}):
         raise InputError(
             f"no weight in {path} begins with model.prefix={prefix!r}. "
-            f"It has: {_listing([name for name, _ in tensors])}"
+            f"It has: {listing([name for name, _ in tensors])}"
         )
     # NumPy has no bfloat16, and half precision cannot resolve an energy's rise beside its level.
     return {
@@ -220,7 +220,3 @@ def _load(network: nn.Module, weights: dict[str, np.ndarray], name: str) -> None
         raise InputError(
             f"model.weights do not fit {name} as model.arguments builds it. {first}"
         ) from error
-
-
-def _listing(names: list[str]) -> str:
-    return ", ".join(names[:_LISTED] + ["..."] * (len(names) > _LISTED)) or "none"

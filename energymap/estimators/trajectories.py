@@ -67,9 +67,7 @@ class Trajectories(Estimator):
         """
         check_is_fitted(self, "map_")
         rows, single = self._some_rows(X)
-        found = paths.distances_from(
-            self.map_, self.map_.encode(rows, self._context), self._context
-        )
+        found = paths.distances_from(self.map_, self.map_.encode(rows, self._context))
         return found[0] if single else found
 
     def nearest_rows(self, path: Any) -> Any:

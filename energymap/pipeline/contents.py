@@ -1,12 +1,11 @@
 """Hashes of the files that a run's settings name, so that runs on other content are told apart."""
 
-import hashlib
 from contextlib import suppress
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from energymap.data.digests import file_digest
 from energymap.pipeline.config.schemas import TARGET
 from energymap.records import fingerprint
 
@@ -43,11 +42,4 @@ def _digest(path: Path) -> str:
         files = (file for file in path.rglob("*") if file.is_file())
         sizes = sorted((file.relative_to(path).as_posix(), file.stat().st_size) for file in files)
         return fingerprint(sizes)
-    status = path.stat()
-    return _file_digest(path.resolve(), status.st_size, status.st_mtime_ns)
-
-
-@cache
-def _file_digest(path: Path, size: int, modified: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_digest(path)

@@ -1,10 +1,11 @@
 """The colours of classes and of measurements, shared by every figure and page."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+
+from energymap.data.names import natural
 
 MISSING = "#aaaaaa"
 # Evenly spaced stops of matplotlib's viridis, and of a scale for errors that starts pale.
@@ -42,7 +43,7 @@ def classes(column: np.ndarray) -> Classes:
     if column.dtype.kind in "fiu":
         order.sort(key=values.__getitem__)
     elif len(order) <= MOST_CLASSES:
-        order.sort(key=lambda i: _natural(names[i]))
+        order.sort(key=lambda i: natural(names[i]))
     rank = np.full(len(names) + 1, -1)
     rank[order] = np.arange(len(order))
     return Classes(rank[codes], [names[i] for i in order])
@@ -61,7 +62,3 @@ def shaded_range(column: np.ndarray) -> tuple[float, float]:
         return 0.0, 0.0
     low, high = np.quantile(known, [0.01, 0.99])
     return (float(low), float(high)) if low < high else (float(known.min()), float(known.max()))
-
-
-def _natural(name: str) -> list[str | int]:
-    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]{1,18})", name))]

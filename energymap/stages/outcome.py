@@ -33,7 +33,7 @@ class Outcome:
     def models(self) -> list[FittedMap | FittedAutoencoder]:
         return [model for model in (self.fitted, self.autoencoder) if model is not None]
 
-    def root_distances(self, context: Context) -> dict[str, np.ndarray]:
+    def root_distances(self) -> dict[str, np.ndarray]:
         """The column that `dataset.root` asks for, if any."""
         if (root := self.dataset.root) is None:
             return {}
@@ -41,7 +41,7 @@ class Outcome:
             self.notes.append("dataset.root had no effect: only an energy map has distances.")
             return {}
         point = self.fitted.graph.points[self.fitted.node_of_row[[root]]]
-        return {"distance_from_root": distances_from(self.fitted, point, context)[0]}
+        return {"distance_from_root": distances_from(self.fitted, point)[0]}
 
     def findings(self, context: Context, title: str, settings: dict[str, Any]) -> "Findings":
         from energymap.report.findings import Findings
@@ -66,7 +66,7 @@ def write_outcome(
     from energymap.report.folder import write_report, write_results
 
     # The results first: a fault in a figure must not lose them.
-    measures = outcome.root_distances(context)
+    measures = outcome.root_distances()
     write_results(folder, outcome.embedding, measures, outcome.dataset.columns, outcome.scores)
     for model in outcome.models:
         model.save(folder / "model")

@@ -63,7 +63,7 @@ def decoder(fitted: FittedMap, context: Context) -> Decoder:
     return Decoder(fitted.codec, fitted.index, fitted.rows, fitted.row_of_node, context)
 
 
-def distances_from(fitted: FittedMap, points: np.ndarray, context: Context) -> np.ndarray:
+def distances_from(fitted: FittedMap, points: np.ndarray) -> np.ndarray:
     """(q, fitted rows): the plain lengths of the graph's routes from encoded points (q, D)."""
     near = fitted.index.search(points, 1)
     step = spans(fitted.graph.points, points, near)

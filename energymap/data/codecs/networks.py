@@ -1,8 +1,6 @@
 """What the codecs that run a downloaded network share: its settings, and batches of images."""
 
-import hashlib
 from collections.abc import Callable
-from functools import cache
 from math import ceil
 from pathlib import Path
 
@@ -10,6 +8,7 @@ import numpy as np
 import torch
 
 from energymap.context import Context
+from energymap.data.digests import file_digest
 from energymap.errors import InputError
 from energymap.records import fingerprint
 
@@ -21,11 +20,7 @@ def folder_digest(model: str) -> str:
     """A hash of the configuration and weights, if `model` is a folder, and otherwise empty."""
     folder = Path(model).expanduser()
     files = sorted(file for kind in ("*.json", "*.safetensors") for file in folder.glob(kind))
-    stats = {file: file.stat() for file in files if file.is_file()}
-    digests = {
-        file.name: _file_digest(file.resolve(), stat.st_size, stat.st_ctime_ns, stat.st_mtime_ns)
-        for file, stat in stats.items()
-    }
+    digests = {file.name: file_digest(file) for file in files if file.is_file()}
     return fingerprint(digests) if digests else ""
 
 
@@ -51,9 +46,3 @@ def in_batches(
             return step(inputs).flatten(1).float().cpu().numpy()
 
     return np.concatenate(context.map(work, ceil(len(rows) / size), label))
-
-
-@cache
-def _file_digest(file: Path, *version: int) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,7 +1,6 @@
 """Users' images: a folder of pictures, and stacks of pixels as rows in [0, 1]."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from PIL import Image, ImageOps
 from tqdm.auto import tqdm
 
 from energymap.data.loading import reading, require_fits
-from energymap.data.names import listing
+from energymap.data.names import listing, natural
 from energymap.data.readers.content import Content, FileOptions
 from energymap.data.splits import part_named
 from energymap.errors import InputError
@@ -22,7 +21,7 @@ _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")
 
 def read_folder(folder: Path, options: FileOptions, seed: int) -> Content:
     visible = list(_files(folder, Path(), ()))
-    files = sorted((file for file in visible if file.suffix.lower() in SUFFIXES), key=_natural)
+    files = sorted((file for file in visible if file.suffix.lower() in SUFFIXES), key=_order)
     if not files:
         raise InputError(f"{folder} holds no images ({', '.join(SUFFIXES)})")
     side = options.image_size
@@ -79,10 +78,8 @@ def _files(top: Path, inner: Path, above: tuple[Path, ...]) -> Iterator[Path]:
             yield inner / entry.name
 
 
-def _natural(file: Path) -> tuple[list[int | str], str]:
-    """Frame 2 before frame 10."""
-    parts = re.split(r"([0-9]+)", file.as_posix())
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)], file.as_posix()
+def _order(file: Path) -> tuple[list[int | str], str]:
+    return natural(file.as_posix()), file.as_posix()
 
 
 def _open(file: Path, side: int) -> Image.Image:
