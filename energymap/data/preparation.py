@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 
 from energymap.data import cells
 from energymap.data.loading import dense, require_fits
-from energymap.data.names import key, listing
+from energymap.data.names import key, listing, matches
 from energymap.data.units import unit_groups
 from energymap.errors import InputError
 from energymap.records import Record
@@ -23,7 +23,7 @@ class Preparation(Record):
     """The rows are the features as they are. Subclasses change them."""
 
     names: list[str] = field(default_factory=list)  # of the file's feature columns, if it has any
-    dropped: list[str] = field(default_factory=list)  # columns that must reach no output
+    dropped: list[str] = field(default_factory=list)  # names and patterns that reach no output
 
     def apply(self, rows: Any) -> Any:
         """The features of rows that are as in the file: an array, or a DataFrame."""
@@ -37,6 +37,11 @@ class Preparation(Record):
     def undo(self, features: np.ndarray) -> np.ndarray:
         """Rows as the file would hold them."""
         return features
+
+    def drops(self, name: str) -> bool:
+        """Whether the column is a dropped one, also where only one file has it as its index."""
+        column = name.removesuffix(" (index)")
+        return any(matches(column, pattern.removesuffix(" (index)")) for pattern in self.dropped)
 
     def find_in(self, offered: list[Any]) -> list[Any]:
         """The feature columns among those offered, whatever their order, case and spaces."""

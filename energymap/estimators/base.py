@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -25,6 +26,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     verbose: bool
     random_state: int | np.random.RandomState | None
     _fitted_data: Dataset  # the rows that `fit` saw, which `save` does not store
+    _fitted_index: pd.Index
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -55,6 +57,7 @@ class Estimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         if reset:
             names = list(getattr(self, "feature_names_in_", []))
             self._fitted_data = Dataset(rows, feature_names=names)
+            self._fitted_index = row_index(X, rows)
             if not issparse(rows) and (found := ruling_column(rows, names)):
                 advice = "If their units differ, scale them first, as StandardScaler does."
                 warnings.warn(f"{found} {advice}", stacklevel=3)
@@ -87,6 +90,10 @@ def plain(X: Any) -> Any:
     if isinstance(X, torch.Tensor):
         return (X.float() if X.dtype == torch.bfloat16 else X).detach().cpu().numpy()
     return X
+
+
+def row_index(X: Any, rows: Any) -> pd.Index:
+    return X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(rows.shape[0])
 
 
 def finite(rows: Any) -> Any:

@@ -12,8 +12,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from energymap.data.codecs.rows import DISTANCES
 from energymap.data.dataset import Dataset
+from energymap.data.preparation import Preparation
 from energymap.errors import InputError
-from energymap.estimators.base import Estimator, plain
+from energymap.estimators.base import Estimator, plain, row_index
 from energymap.evaluation.scores import Scoring
 from energymap.stages import assess, dual, energy_map
 from energymap.stages.outcome import Outcome
@@ -70,6 +71,7 @@ class Plotting(Estimator):
         ----------
         path : a file to save it as.
         columns : a DataFrame of identifiers, labels and the like, with a row for each row mapped.
+            A run's model leaves out those of its `dataset.drop`.
         label : the column that colours the map and is scored. By default, the first of classes.
         image_shape : (height, width) or (height, width, channels), if the rows are images.
         X : rows to place and show instead of the fitted ones. A loaded autoencoder needs them.
@@ -77,7 +79,9 @@ class Plotting(Estimator):
         from energymap.report.page.inline import Report
 
         outcome, index = self._outcome(X)
-        dataset = _with_columns(outcome.dataset, _aligned(columns, index, "columns"), label)
+        dataset = _with_columns(
+            outcome.dataset, _aligned(columns, index, "columns"), label, self._preparation
+        )
         prepared = self._preparation is not None  # by a run, which also puts channels first
         shown = dataset if image_shape is None else _as_images(dataset, image_shape, prepared)
         seed = self.random_state if isinstance(self.random_state, int) else None
@@ -99,12 +103,6 @@ class Plotting(Estimator):
         findings = replace(outcome.findings(context, title, settings), dataset=shown)
         return Report.of(findings, None if path is None else Path(path).expanduser())
 
-    def _rows(self, X: Any, reset: bool = False) -> Any:
-        rows = super()._rows(X, reset)
-        if reset:
-            self._fitted_index = _index(X, rows)
-        return rows
-
     @property
     def _model(self) -> Any:
         check_is_fitted(self, ["map_", "autoencoder_"], all_or_any=any)
@@ -115,13 +113,13 @@ class Plotting(Estimator):
         model, fitted = self._model, getattr(self, "map_", None)
         if X is not None:
             rows, fitted = self._rows(X), None  # the graph holds only the fitted rows
-            index = _index(X, rows)
+            index = row_index(X, rows)
         elif hasattr(self, "_fitted_data"):
             rows = self._fitted_data.features
-            index = getattr(self, "_fitted_index", _index(None, rows))
+            index = self._fitted_index
         elif fitted is not None:
             rows = fitted.graph.points[fitted.node_of_row] if fitted.rows is None else fitted.rows
-            index = _index(None, rows)
+            index = row_index(None, rows)
         else:
             raise InputError("a saved autoencoder holds no rows: pass those to show as X=")
         embedding = model.transform(rows, self._context) if fitted is None else fitted.embedding
@@ -144,10 +142,6 @@ class Plotting(Estimator):
             rows = pd.DataFrame(rows, columns=names)
         placed = self._model.transform(self._rows(rows), self._context)
         return np.split(placed, len(placed) // paths.shape[-2])
-
-
-def _index(X: Any, rows: np.ndarray) -> pd.Index:
-    return X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(rows.shape[0])
 
 
 def _aligned(values: Any, index: pd.Index, name: str) -> pd.DataFrame:
@@ -178,13 +172,16 @@ def _values(column: pd.Series) -> np.ndarray:
     return np.array([str(cell) for cell in column.astype(object).where(column.notna(), "")], object)
 
 
-def _with_columns(dataset: Dataset, table: pd.DataFrame, label: str | None) -> Dataset:
+def _with_columns(
+    dataset: Dataset, table: pd.DataFrame, label: str | None, preparation: Preparation | None
+) -> Dataset:
     from energymap.report.palette import MOST_CLASSES, is_classes
 
     if _names_rows(table.index):
         table = table.reset_index(allow_duplicates=True)
-    features = set(dataset.feature_names) - {label}  # the page lists those already
-    columns = {str(name): _values(cells) for name, cells in table.items() if name not in features}
+    dropped = {name for name in table if preparation and preparation.drops(str(name))}
+    left_out = {*dataset.feature_names, *dropped} - {label}  # the page lists the features already
+    columns = {str(name): _values(cells) for name, cells in table.items() if name not in left_out}
     if label is not None and label not in columns:
         raise InputError(f"label={label!r} is none of the columns: {', '.join(columns) or 'none'}")
     most = min(MOST_CLASSES, len(table) // 2)

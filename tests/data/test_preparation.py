@@ -11,7 +11,7 @@ from sklearn import datasets
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
-from energymap import records
+from energymap import EnergyMap, records
 from energymap.data.readers.file import File
 from energymap.errors import InputError
 from energymap.estimators.base import Estimator
@@ -146,6 +146,12 @@ def test_python_scales_nothing_and_warns_of_a_column_that_rules():
     with warnings.catch_warnings(action="error"):
         for rows in (DIGITS, ROLL.to_numpy(), COMPONENTS.to_numpy(), scale(WINE)):
             Estimator()._rows(rows, reset=True)
+
+
+def test_the_warning_of_a_ruling_column_points_at_the_user_s_line():
+    with pytest.warns(UserWarning, match="proline") as warned:
+        EnergyMap().fit(WINE[:30])
+    assert warned[0].filename == __file__
 
 
 def test_python_keeps_sparse_rows_sparse_and_names_a_bad_cell():

@@ -148,6 +148,23 @@ def test_a_dropped_column_reaches_no_file_and_labels_are_exact_in_parquet(comman
     assert list(safe[:5]) == ["'+", "'-", "'+/+", "'=1", "1.10"]
 
 
+def test_what_a_run_dropped_stays_out_of_all_that_its_model_writes(command):
+    table = PATIENTS.assign(note_1=PATIENTS["patient"])
+    table.to_csv("all.csv", index=False)
+    folder, _ = mapped(command, "all.csv", "dataset.drop=[patient,note_*]")
+    table.drop(columns=["patient", "note_1"]).to_csv("without.csv", index=False)
+    second, _ = mapped(command, "without.csv", f"saved={folder}")
+    table.assign(note_2=table["patient"]).set_index("patient").to_parquet("later.parquet")
+    for model in (folder, second):
+        placed(command, model, "later.parquet")
+        assert list(pd.read_csv("placed.csv")) == ["z1", "z2", "species", "filled"]
+        Path("placed.csv").unlink()
+    EnergyMap.load(folder / "model").report("page.html", columns=table)
+    page = Path("page.html").read_text()
+    assert '"species"' in page
+    assert not [name for name in ("patient", "note_1") if f'"{name}"' in page]
+
+
 def test_python_places_a_matlab_file_s_rows_where_the_run_did(command):
     savemat("a.mat", {"X": (rows := PIXELS.reshape(40, 16).astype(float))})
     folder, expected = mapped(command, "a.mat", "dataset.image_shape=[4,4]")

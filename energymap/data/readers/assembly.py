@@ -9,7 +9,7 @@ import pandas as pd
 
 from energymap.data import cells
 from energymap.data.loading import dense, sample_notes
-from energymap.data.names import find, find_all, key, listing, unique_names
+from energymap.data.names import find, find_all, listing, unique_names
 from energymap.data.preparation import Columns, Preparation, TablePreparation
 from energymap.data.readers import roles
 from energymap.data.readers.arrays import read_npy, read_npz
@@ -78,6 +78,8 @@ def assemble(options: FileOptions, seed: int, fitted: Preparation | None = None)
     root = None if options.root is None else _root(options.root, columns, rows)
     if len(rows) < content.count:
         columns[unique_names([*columns, "input_row"])[-1]] = rows
+    # A later file may have columns to drop that this one lacks.
+    private = list(dict.fromkeys([*dropped, *options.drop, *(fitted.dropped if fitted else [])]))
     return FileDataset(
         prepared.features,
         columns,
@@ -86,7 +88,7 @@ def assemble(options: FileOptions, seed: int, fitted: Preparation | None = None)
         prepared.shape,
         notes=notes + prepared.notes,
         feature_names=prepared.names,
-        preparation=replace(prepared.preparation, dropped=dropped),
+        preparation=replace(prepared.preparation, dropped=private),
         inputs=prepared.inputs,
         root=root,
         settled=content.settled,
@@ -154,8 +156,9 @@ def _dropped(
     if clash := [name for name in dropped if name in needed]:
         raise InputError(f"{clash[0]} is in dataset.drop, and in dataset.label or truth too")
     asked_for = {*needed, *find_all("carry", options.carry, names)}
-    earlier = {key(name) for name in fitted.dropped} if fitted else set()
-    dropped += [name for name in names if key(name) in earlier and name not in asked_for]
+    if fitted is not None:
+        asked_for |= set(fitted.names)
+        dropped += [name for name in names if fitted.drops(name) and name not in asked_for]
     return [name for name in names if name in dropped or name.removesuffix(" (2)") in dropped]
 
 
