@@ -45,6 +45,7 @@ class Row:
         option, path = self.sample.choices["dataset"], self.sample.settings["dataset"].get("path")
         given = ("dataset", "dataset.path") if option == "file" else ("dataset",)
         own = [key for key in self.settings if _group(key) in _DATA and key not in given]
+        own = [key for key in own if self.settings[key] is not None]
         return f"{path if option == 'file' else option} {self._words(own, 'dataset.')}".strip()
 
     @property
@@ -157,13 +158,13 @@ def _of_group(run: Run, group: str) -> Settings:
 
 def _telling(runs: list[Run], flat: list[Settings]) -> list[str]:
     """The settings that differ, and those that the user gave to only some of the methods."""
-    values: dict[tuple[str, str | None], set[str]] = defaultdict(set)
+    values: dict[tuple[str, Any], set[str]] = defaultdict(set)
     for settings in flat:
+        # Different data sets are never ranked together, so their settings need not be told.
+        option, path = settings["dataset"], settings.get("dataset.path")
         for key, value in settings.items():
-            # Different data sets are never ranked together, so their settings need not be told.
-            values[key, settings["dataset"] if key.startswith("dataset.") else None].add(
-                repr(value)
-            )
+            among = option if key == "dataset.path" else (option, path)
+            values[key, among if key.startswith("dataset.") else None].add(repr(value))
     given = {word.partition("=")[0].lstrip("+") for run in runs for word in run.overrides}
     given = {key for key in given if _group(key) != "dataset"}
     given |= {"saved", "model", "evaluate.against"}

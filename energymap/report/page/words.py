@@ -16,7 +16,7 @@ MEANINGS = {
     "stress": "Relative error of the map's distances, at their best scale, against those along "
     "the data. 0 is best.",
     "distortion": "How far the best flat trial map tears or folds neighbours, as a share of its "
-    "extent. Under 0.05, the data fits the map's dimensions.",
+    "extent. Under graph.tolerance, the data fits the map's dimensions.",
     "keeps_distances": "1 if distances on the map can be read as distances, and 0 if not.",
     "negative_eigenvalue_share": "How far the distances are from those of any flat space. "
     "0 is flat.",
