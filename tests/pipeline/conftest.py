@@ -82,8 +82,10 @@ def command(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     # Drawing is most of a small run's time, and the figures have their own tests.
     blank = Figure((1, 1))
-    for name in ("the_map", "energy_along_paths", "starts"):
-        monkeypatch.setattr(f"energymap.report.figures.{name}", lambda *args, **kwargs: blank)
+    # `codes` comes first: if it were imported after the patch, it would keep the blank for good.
+    for name in ("codes.the_map", "figures.the_map", "figures.energy_along_paths"):
+        monkeypatch.setattr(f"energymap.report.{name}", lambda *args, **kwargs: blank)
+    monkeypatch.setattr("energymap.report.figures.starts", lambda *args, **kwargs: blank)
     return Command(capsys)
 
 

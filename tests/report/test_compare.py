@@ -50,6 +50,16 @@ def best(*runs):
     return {name: list(shown.cells["Method"][marks]) for name, marks in shown.bold.items()}
 
 
+def test_a_title_gives_only_the_settings_that_tell_one_file_s_runs_apart(run):
+    runs = [
+        run("pca", dataset={"path": "x.csv", "drop": ["a"], "array": None}),
+        run("pca", dataset={"path": "y.h5ad", "drop": [], "array": None}, data="b"),
+        run("pca", dataset={"path": "y.h5ad", "drop": [], "array": "X"}, data="c"),
+    ]
+    titles = ["x.csv, 2 columns", "y.h5ad, 2 columns", "y.h5ad array=X, 2 columns"]
+    assert table(*runs)["Data"] == titles
+
+
 def test_mean_spread_and_count_with_the_missing_seed_named(run):
     runs = [run("kde", seed, score) for seed, score in enumerate([1, 2, 3])]
     runs += [run("pca", 0, 4), run("pca", 1, status="failed", error="why"), run("pca", 2, 6)]
@@ -182,17 +192,14 @@ def test_each_row_and_map_links_to_its_report_from_wherever_the_page_is(run, tmp
     assert [(page.parent / unquote(link)).read_text() for link in links] == ["kde", "pca"] * 2
 
 
-def test_the_page_opens_on_few_scores_sorts_and_keeps_the_method_in_view(run, tmp_path):
-    sync_api = pytest.importorskip("playwright.sync_api")
-    if (program := shutil.which("chromium") or shutil.which("google-chrome")) is None:
-        pytest.skip("no Chromium on the PATH")
+def test_the_page_opens_on_few_scores_sorts_and_keeps_the_method_in_view(run, tmp_path, browsers):
+    if isinstance(browser := browsers("chromium"), str):
+        pytest.skip(browser)
     for model, score in {"a": 0.5, "b": None, "c": 0.9, "d": 0.1}.items():
         more = {f"detail_{i}": i for i in range(20)}
         run(model, scores={"unexplained": score, "trustworthiness": score} | more)
     path = write_comparison(compare([tmp_path]), tmp_path)[0]
-    with sync_api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
-        page = browser.new_page(viewport={"width": 390, "height": 800})
+    with browser.new_page(viewport={"width": 390, "height": 800}) as page:
         page.goto(path.as_uri())
 
         def sorted_by(name):

@@ -1,10 +1,8 @@
 """The report as its readers meet it: in a browser, with no network."""
 
 import json
-import shutil
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 import pytest
@@ -19,20 +17,6 @@ from energymap.stages.outcome import Outcome
 from energymap.stages.plan import Plan
 from energymap.stages.runner import Runner
 
-PROGRAMS = {
-    "chromium": ("chromium", "chromium-browser", "google-chrome"),
-    "firefox": ("firefox-esr", "firefox"),
-}
-CHROMIUM_FLAGS = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-]
-FIREFOX_PREFERENCES = {
-    "browser.sessionhistory.max_total_viewers": 0,  # Back loads the page again, as in Chromium
-    "network.dns.disabled": True,
-    "network.captive-portal-service.enabled": False,
-    "network.connectivity-service.enabled": False,
-}
 DESKTOP = {"viewport": {"width": 1300, "height": 900}}
 PHONE = {"viewport": {"width": 375, "height": 700}, "has_touch": True, "is_mobile": True}
 
@@ -124,31 +108,6 @@ _SHADES = """(all) => all.map((tile) =>
     tile.getContext("2d").getImageData(tile.width >> 1, tile.height >> 1, 1, 1).data[0])"""
 
 
-@pytest.fixture(scope="package")
-def browsers():
-    """Starts each browser once, when a test first needs it. Text says why there is none."""
-    playwright = pytest.importorskip("playwright.sync_api")
-
-    @cache
-    def launch(name):
-        if (program := next(filter(None, map(shutil.which, PROGRAMS[name])), None)) is None:
-            return f"no {name} on the PATH"
-        if name == "chromium":
-            return driver.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
-        # This channel drives a stock Firefox, through WebDriver BiDi.
-        firefox = driver.firefox.launch(
-            channel="moz-firefox", executable_path=program, firefox_user_prefs=FIREFOX_PREFERENCES
-        )
-        try:
-            firefox.new_page().close()
-        except playwright.Error as error:  # as with Playwright 1.65 and Firefox 153
-            return f"this Playwright cannot drive this Firefox: {error}"
-        return firefox
-
-    with playwright.sync_playwright() as driver:
-        yield launch
-
-
 @contextmanager
 def _opened(browser, file, device):
     """Fails on any console message, and on a request for anything but the file."""
@@ -169,7 +128,7 @@ def _opened(browser, file, device):
         assert [text for text in problems if not text.startswith(local)] == []
 
 
-@pytest.fixture(params=PROGRAMS)
+@pytest.fixture(params=["chromium", "firefox"])
 def visit(request, browsers):
     return lambda file: _opened(browsers(request.param), file, DESKTOP)
 
