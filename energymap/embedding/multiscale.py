@@ -57,7 +57,7 @@ class Multiscale(KnnGraph):
     folds: float = 0.4  # the weight of a fold in a trial map, against that of a tear
     closing: float = 0.005  # the preference for a closed loop over the same loop cut open
     tolerance: float = 0.04  # the most distortion at which a trial map fits
-    finer: bool = True  # whether a surface that no net fits gets one of three times the centres
+    finer: bool = True  # whether a clean surface whose best net is flawed gets a finer one
     noise: bool = True  # whether flat data with much noise in its other axes counts as flat
     spacings: bool = True  # whether the rows' own graph may count lengths in local spacings
 
@@ -95,11 +95,6 @@ class Multiscale(KnnGraph):
         some = sample(points, self.sample, seed)
         whole = find_pieces(edges, len(points))[0] == 1
         (distortion, net, unfold), fits = self._search(some, metric, context, n_components, whole)
-        if not fits and self.finer and locally_flat(some, n_components, 3 * self.near):
-            finer = replace(self, scales=[min(3 * max(self.scales), _MOST_CENTRES)], links=["near"])
-            (distortion, net, unfold), fits = finer._search(
-                some, metric, context, n_components, whole
-            )
         if not fits and self.noise and only_noise_beyond(some, n_components, self.near):
             fits, net = True, None
         if not fits:
@@ -123,8 +118,20 @@ class Multiscale(KnnGraph):
         """The best trial, and whether it fits."""
         trials, probes = self.trials(points, metric, context, n_components)
         best, straight = self.best(trials, probes, whole), trials[0].distortion.share
+        flawed = best.distortion.tear + best.distortion.fold > probes.spacing / 2
+        if self.finer and flawed and locally_flat(points, n_components, 3 * self.near):
+            # At this scale, leaving sparse points out would widen chance gaps beyond the folds'.
+            scale = min(3 * max(self.scales), _MOST_CENTRES)
+            finer = replace(self, scales=[scale], links=["near"], strays=None)
+            other = finer.best(*finer.trials(points, metric, context, n_components), whole)
+            best = min(best, other, key=lambda trial: trial.distortion.share)
         # A noisy coil's net is beyond the tolerance, and still far better than no net.
-        return best, best.distortion.share <= max(self.tolerance, straight * _FAR_BETTER)
+        allowed = max(self.tolerance, straight * _FAR_BETTER)
+        # Between separate clusters a net's links are guesses, so it must do better there.
+        return best, best.distortion.share <= allowed if whole else self._fits_well(best)
+
+    def _fits_well(self, trial: Trial) -> bool:
+        return trial.distortion.share <= self.tolerance / 2
 
     def trials(
         self, points: np.ndarray, metric: Metric, context: Context, n_components: int
@@ -163,8 +170,12 @@ class Multiscale(KnnGraph):
             by_dimension.setdefault(trial.net.dimension if trial.net else top, trial)
         if not whole:  # separate clusters, strung on a line, would pass for an unrolled curve
             return by_dimension[top]
+        worst = by_dimension[top].distortion.share
+        sound = [
+            t for t in by_dimension.values() if self._fits_well(t) or t.distortion.share <= worst
+        ]
         # A coil in the map's own plane has no error as it lies, so the errors get a floor.
-        return min(by_dimension.values(), key=partial(error, floor=probes.spacing))
+        return min(sound, key=partial(error, floor=probes.spacing))
 
     def _typical(self, points: np.ndarray) -> np.ndarray:
         """Without near-identical replicates, which would fake density, and without strays."""

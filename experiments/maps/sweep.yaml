@@ -30,3 +30,5 @@ notes:
     column in each branch. Every method has its default settings, and none sees a label.
   - The autoencoder reads the pixels, and the others their first 50 principal components. All are
     scored against the pixels.
+  - The stored USPS row used a training file rebuilt from the unblurred digits, which fails the
+    official checksum.

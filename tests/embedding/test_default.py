@@ -181,8 +181,8 @@ def test_new_rows_land_among_the_fitted_ones(embed):
 @pytest.mark.parametrize("metric", ["auto", "constant"])
 @pytest.mark.parametrize("nudge", [1e-2, 1e-3])
 def test_a_nudged_row_moves_about_as_far_as_the_nudge(metric, nudge):
-    rows = make_swiss_roll(800, random_state=0)[0]
-    model = EnergyMap(metric=metric, refine="none").fit(rows)
+    rows = make_swiss_roll(1000, random_state=0)[0]
+    model = EnergyMap(metric=metric, n_neighbors=8, refine="none").fit(rows)
     moved = np.linalg.norm(model.transform(rows + nudge / 3**0.5) - model.embedding_, axis=1)
     assert 0.3 * nudge < np.median(moved) < 2 * nudge
 
