@@ -3,7 +3,7 @@
     python scripts/bench_real.py [FEATURES.npz]
 
 FEATURES.npz holds X and y, and stands in for encoding 2,000 CIFAR-10 images with DINOv2.
-Every method gets the same rows and no labels. The pictures go to outputs/real.png.
+Every method gets the same rows and no labels. The pictures go to outputs/real.png and mnist.png.
 """
 
 import sys
@@ -100,7 +100,15 @@ def new_rows(name, rows, labels):
     return {"accuracy": votes.score(placed, labels[cut:]), "seconds": seconds}
 
 
+def draw(axes, z, colours, title):
+    palette = "tab20" if colours.max() > 9 else "tab10"
+    axes.scatter(*z.T, 200 / len(z) ** 0.55, colours, cmap=palette, linewidths=0)
+    axes.set(xticks=[], yticks=[], title=title)
+
+
 def main():
+    pair = Figure((8, 3.6), layout="constrained")
+    beside = dict(zip(METHODS, pair.subplots(1, 2), strict=False))
     warnings.simplefilter("ignore")
     usps = labelled("usps")
     for name in METHODS:  # UMAP compiles its approximate search only above 4,096 rows
@@ -114,9 +122,10 @@ def main():
         for axes, name in zip(column, METHODS, strict=True):
             z, seconds = timed(lambda name=name, rows=rows: method(name).fit_transform(rows))
             table[title, name] = score(z) | {"seconds": seconds}
-            palette = "tab20" if colours.max() > 9 else "tab10"
-            axes.scatter(*z.T, 200 / len(z) ** 0.55, colours, cmap=palette, linewidths=0)
-            axes.set(xticks=[], yticks=[], title=f"{title}: {name}")
+            draw(axes, z, colours, f"{title}: {name}")
+            if title == "MNIST" and name in beside:
+                draw(beside[name], z, colours, f"MNIST: {name}, {seconds:.0f} s")
+    pair.savefig("outputs/mnist.png", dpi=90)
     figure.savefig("outputs/real.png", dpi=90)
     table = pd.DataFrame(table).T
     print(table.round(3).to_string(), table.groupby(level=1).mean().round(3).to_string(), sep="\n")
