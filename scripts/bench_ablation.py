@@ -28,6 +28,7 @@ WITHOUT = {
     "folds": {"folds": 0},
     "closing": {"closing": 0},
     "finer": {"finer": False},
+    "trim": {"trim": 0},
     "noise": {"noise": False},
     "spacings": {"spacings": False},
     "any net": {"links": [], "tolerance": 0, "noise": False},

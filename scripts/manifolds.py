@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-REPORTED = range(1000, 1064)
+REPORTED = range(2000, 2064)
 DENSITIES = ("even", "graded", "patch", "replicates")
 
 

@@ -26,7 +26,7 @@ from energymap.graph.net import Net, Straight, connected, dense_links, near_link
 from energymap.graph.routes import route_distances
 from energymap.graph.transport import tangent_frames, unfolded_distances
 from energymap.metrics.length import Metric
-from energymap.neighbours.sampling import cell_means, far_out, sample, spread_out
+from energymap.neighbours.sampling import cell_means, far_out, radii, sample, spread_out
 from energymap.neighbours.search import Index, spans
 
 _TRIAL_LANDMARKS = 32
@@ -58,6 +58,9 @@ class Multiscale(KnnGraph):
     closing: float = 0.005  # the preference for a closed loop over the same loop cut open
     tolerance: float = 0.04  # the most distortion at which a trial map fits
     finer: bool = True  # whether a clean surface whose best net is flawed gets a finer one
+    trim: float = (
+        0.1  # the sparsest share of the points, left out of a second try after a near miss
+    )
     noise: bool = True  # whether flat data with much noise in its other axes counts as flat
     spacings: bool = True  # whether the rows' own graph may count lengths in local spacings
 
@@ -116,19 +119,28 @@ class Multiscale(KnnGraph):
         self, points: np.ndarray, metric: Metric, context: Context, n_components: int, whole: bool
     ) -> tuple[Trial, bool]:
         """The best trial, and whether it fits."""
-        trials, probes = self.trials(points, metric, context, n_components)
-        best, straight = self.best(trials, probes, whole), trials[0].distortion.share
-        flawed = best.distortion.tear + best.distortion.fold > probes.spacing / 2
+
+        def attempt(settings: Multiscale, points: np.ndarray) -> tuple[Trial, bool, bool]:
+            trials, probes = settings.trials(points, metric, context, n_components)
+            best = settings.best(trials, probes, whole)
+            # A noisy coil's net is beyond the tolerance, and still far better than no net.
+            allowed = max(self.tolerance, trials[0].distortion.share * _FAR_BETTER)
+            # Between separate clusters a net's links are guesses, so it must do better there.
+            fits = best.distortion.share <= allowed if whole else self._fits_well(best)
+            return best, fits, best.distortion.tear + best.distortion.fold > probes.spacing / 2
+
+        attempts = [attempt(self, points)]
+        best, fits, flawed = attempts[0]
         if self.finer and flawed and locally_flat(points, n_components, 3 * self.near):
             # At this scale, leaving sparse points out would widen chance gaps beyond the folds'.
             scale = min(3 * max(self.scales), _MOST_CENTRES)
-            finer = replace(self, scales=[scale], links=["near"], strays=None)
-            other = finer.best(*finer.trials(points, metric, context, n_components), whole)
-            best = min(best, other, key=lambda trial: trial.distortion.share)
-        # A noisy coil's net is beyond the tolerance, and still far better than no net.
-        allowed = max(self.tolerance, straight * _FAR_BETTER)
-        # Between separate clusters a net's links are guesses, so it must do better there.
-        return best, best.distortion.share <= allowed if whole else self._fits_well(best)
+            attempts.append(
+                attempt(replace(self, scales=[scale], links=["near"], strays=None), points)
+            )
+        if self.trim and not fits and best.distortion.share < 5 * self.tolerance:
+            radius = radii(Index(points), points, max(self.near // 2, 1))
+            attempts.append(attempt(self, points[radius <= np.quantile(radius, 1 - self.trim)]))
+        return min(attempts, key=lambda found: (not found[1], found[0].distortion.share))[:2]
 
     def _fits_well(self, trial: Trial) -> bool:
         return trial.distortion.share <= self.tolerance / 2

@@ -13,7 +13,7 @@ from energymap.stages.refine import Refinement
 
 _PROFILE = 33  # samples along a path
 _CHANGED = 1e-3
-_DOUBTFUL = 0.03  # distortion
+_DOUBTFUL = 0.04  # distortion
 _CRUMB = 5  # neighbourhoods in a piece
 
 
