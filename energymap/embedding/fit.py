@@ -35,6 +35,13 @@ class Probes:
         counts = np.bincount(Index(points).search(data, 1)[:, 0], minlength=len(points))
         self.typical = counts >= np.median(counts)
 
+    def thickness(self, n_components: int) -> float:
+        """The typical distance between neighbours off their own best plane, over the extent."""
+        around = self.points[self.near]
+        spread = np.linalg.svd(around - around.mean(axis=1, keepdims=True), compute_uv=False)
+        squares = 2 * np.square(spread[:, n_components:]).sum(axis=1) / around.shape[1]
+        return float(np.sqrt(np.median(squares) / np.mean(self.apart**2)))
+
     def distortion(self, mapped: np.ndarray) -> Distortion:
         apart = cdist(mapped, mapped)
         # MDS stretches a closed loop evenly, which must not count as more torn than cutting it.

@@ -156,6 +156,8 @@ class Multiscale(KnnGraph):
         probes = Probes(seeds, points, 2 * self.near)
         flat = triangulate(probes.apart, n_components).place(probes.apart)
         trials = [Trial(probes.distortion(flat))]
+        if probes.thickness(n_components) > 4 * self.tolerance:  # no net could fit: save the time
+            return trials, probes
         for scale in sorted({min(scale, len(points)) for scale in self.scales}):
             centres = seeds[:scale]
             for _ in range(2 * self.averaging):

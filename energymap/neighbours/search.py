@@ -64,7 +64,9 @@ class Index:
         cells.cp.min_points_per_centroid, cells.cp.max_points_per_centroid = 1, 64
         cells.nprobe = min(_CELLS_SEARCHED, 2 * width)  # in few dimensions, few cells touch
         points = self._single(self.points)
-        cells.train(points)
+        if count == 1:
+            cells.quantizer.add(points[:1])  # so that training has nothing to find
+        cells.train(points[: 1 if count == 1 else None])
         cells.add(points)
         if self.device.type == "cuda" and faiss.get_num_gpus() > 0:
             return faiss.index_cpu_to_gpus_list(cells, gpus=[self.device.index or 0])
