@@ -1,14 +1,13 @@
 # `make maps` runs every method on every data set. {name} stands for the data set's value.
 all: "{rows} embed.n_components=2 trainer=cpu trainer.progress=false logger=none"
 
-# Only training rows, of which the autoencoder would otherwise hold some out. The two sets of
-# wide rows, on which it trains slowly, get two seeds.
+# Only training rows, of which the autoencoder would otherwise hold some out.
 data:
-  usps: {rows: dataset=usps dataset.split=train dataset.subset=1500, seeds: [0, 1, 2]}
-  mnist: {rows: dataset=mnist dataset.split=train dataset.subset=1500, seeds: [0, 1, 2]}
-  fashion_mnist: {rows: dataset=fashion_mnist dataset.split=train dataset.subset=1500, seeds: [0, 1, 2]}
+  usps: {rows: dataset=usps dataset.split=train dataset.subset=1500, seeds: [0, 1]}
+  mnist: {rows: dataset=mnist dataset.split=train dataset.subset=1500, seeds: [0, 1]}
+  fashion_mnist: {rows: dataset=fashion_mnist dataset.split=train dataset.subset=1500, seeds: [0, 1]}
   cifar10: {rows: dataset=cifar10 dataset.split=train dataset.subset=1500, seeds: [0, 1]}
-  yaleb: {rows: dataset=yaleb dataset.split=train, seeds: [0, 1, 2]}
+  yaleb: {rows: dataset=yaleb dataset.split=train, seeds: [0, 1]}
   dsprites: {rows: dataset=dsprites, seeds: [0, 1]}
 
 # Refinement draws the report's paths, and does not change these maps.
