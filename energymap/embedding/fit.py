@@ -21,7 +21,7 @@ class Distortion(NamedTuple):
     tear: float  # the mean by which neighbours in the data are further apart on the map
     fold: float  # the root mean square by which neighbours on the map are further apart in the data
     extent: float  # the root mean square of all distances on the map
-    share: float  # (tear + fold) / extent, at the probes that stand for most data
+    share: float  # (tear + fold) / extent, with the folds among the probes that hold most data
 
 
 class Probes:
@@ -52,7 +52,7 @@ class Probes:
         folds = np.take_along_axis(self.apart - apart, on_map, axis=1).clip(min=0)
         extent = np.sqrt(np.mean(apart**2)) or np.finfo(float).tiny
         typical = self.typical[:, None] & self.typical[on_map]
-        share = (tears[self.typical].mean() + np.sqrt(np.mean(folds[typical] ** 2))) / extent
+        share = (tears.mean() + np.sqrt(np.mean(folds[typical] ** 2))) / extent
         return Distortion(tears.mean(), np.sqrt(np.mean(folds**2)), extent, float(share))
 
 

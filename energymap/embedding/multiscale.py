@@ -42,6 +42,12 @@ class Trial(NamedTuple):
     unfold: Callable[[np.ndarray], np.ndarray] | None = None  # from some centres to all
 
 
+class Attempt(NamedTuple):
+    best: Trial
+    fits: bool
+    probes: Probes
+
+
 @dataclass(eq=False)
 class Multiscale(KnnGraph):
     """docs/method.md has each setting's formula, and what it is worth."""
@@ -58,9 +64,7 @@ class Multiscale(KnnGraph):
     closing: float = 0.005  # the preference for a closed loop over the same loop cut open
     tolerance: float = 0.04  # the most distortion at which a trial map fits
     finer: bool = True  # whether a clean surface whose best net is flawed gets a finer one
-    trim: float = (
-        0.1  # the sparsest share of the points, left out of a second try after a near miss
-    )
+    trim: float = 0.1  # the share of most isolated points that a second try leaves out
     noise: bool = True  # whether flat data with much noise in its other axes counts as flat
     spacings: bool = True  # whether the rows' own graph may count lengths in local spacings
 
@@ -74,11 +78,15 @@ class Multiscale(KnnGraph):
             require_choice("each of graph.links", kind, ("dense", "near"))
         require_count("graph.sample", self.sample, 2)
         require_count("graph.near", self.near)
-        for name in ("replicates", "turning", "folds", "closing", "tolerance"):
+        for name in ("replicates", "trim", "turning", "folds", "closing", "tolerance"):
             if not getattr(self, name) >= 0:
                 raise InputError(f"graph.{name} must be 0 or more, not {getattr(self, name)}")
-        if self.replicates >= 1 or (self.strays is not None and self.strays <= 1):
-            raise InputError("graph.replicates must be below 1, and graph.strays above 1")
+        if max(self.replicates, 2 * self.trim) >= 1 or (
+            self.strays is not None and self.strays <= 1
+        ):
+            raise InputError(
+                "graph.replicates must be below 1, graph.trim below 0.5, and graph.strays above 1"
+            )
 
     def count(self, n: int) -> int:
         """Twice the plain graph's for few points, whose clusters would otherwise crumble."""
@@ -97,15 +105,19 @@ class Multiscale(KnnGraph):
         edges = self.neighbour_edges(points, context)
         some = sample(points, self.sample, seed)
         whole = find_pieces(edges, len(points))[0] == 1
-        (distortion, net, unfold), fits = self._search(some, metric, context, n_components, whole)
+        best, fits = self._search(some, metric, context, n_components, whole)
+        distortion, net, unfold = best
         if not fits and self.noise and only_noise_beyond(some, n_components, self.near):
             fits, net = True, None
+        spacings = False
+        if not fits or (net is not None and not self._fits_well(best)):
+            plain, scaled = _stresses(self.build(some, metric, context), n_components, seed)
+            spacings = self.spacings and scaled < _FLATTER * plain
+            # A doubtful net gives way to the rows' own graph, if that is flat.
+            fits = fits and (scaled if spacings else plain) > self.tolerance
         if not fits:
             graph = self.weigh(points, edges, metric, context)
-            if self.spacings:
-                judged = graph if len(some) == len(points) else self.build(some, metric, context)
-                if _flatter_in_local_spacings(judged, n_components, seed):
-                    graph = _in_local_spacings(graph)
+            graph = _in_local_spacings(graph) if spacings else graph
         elif net is None or unfold is None:
             graph = replace(self.weigh(points, edges, metric, context), unfolding=Straight())
         else:
@@ -120,33 +132,40 @@ class Multiscale(KnnGraph):
     ) -> tuple[Trial, bool]:
         """The best trial, and whether it fits."""
 
-        def attempt(settings: Multiscale, points: np.ndarray) -> tuple[Trial, bool, bool]:
+        def attempt(settings: Multiscale, points: np.ndarray) -> Attempt:
             trials, probes = settings.trials(points, metric, context, n_components)
             best = settings.best(trials, probes, whole)
             # A noisy coil's net is beyond the tolerance, and still far better than no net.
             allowed = max(self.tolerance, trials[0].distortion.share * _FAR_BETTER)
             # Between separate clusters a net's links are guesses, so it must do better there.
             fits = best.distortion.share <= allowed if whole else self._fits_well(best)
-            return best, fits, best.distortion.tear + best.distortion.fold > probes.spacing / 2
+            return Attempt(best, fits, probes)
 
-        attempts = [attempt(self, points)]
-        best, fits, flawed = attempts[0]
+        attempts = [first := attempt(self, points)]
+        tear, fold, _, share = first.best.distortion
+        flawed = tear + fold > first.probes.spacing / 2
         if self.finer and flawed and locally_flat(points, n_components, 3 * self.near):
             # At this scale, leaving sparse points out would widen chance gaps beyond the folds'.
             scale = min(3 * max(self.scales), _MOST_CENTRES)
-            attempts.append(
-                attempt(replace(self, scales=[scale], links=["near"], strays=None), points)
-            )
-        if self.trim and not fits and best.distortion.share < 5 * self.tolerance:
-            radius = radii(Index(points), points, max(self.near // 2, 1))
-            attempts.append(attempt(self, points[radius <= np.quantile(radius, 1 - self.trim)]))
-        return min(attempts, key=lambda found: (not found[1], found[0].distortion.share))[:2]
+            finer = replace(self, scales=[scale], links=["near"], strays=None)
+            attempts.append(attempt(finer, points))
+        if self.trim and not first.fits and share < 5 * self.tolerance:
+            # Against the neighbours' spacing, or a sparse region would be cut out whole.
+            index = Index(points)
+            radius = radii(index, points, max(self.near // 2, 1))
+            sparsity = radius / np.median(radius[index.search(points, 4 * self.near)], axis=1)
+            attempts.append(attempt(self, points[sparsity <= np.quantile(sparsity, 1 - self.trim)]))
+        return min(attempts, key=lambda found: (not found.fits, found.best.distortion.share))[:2]
 
     def _fits_well(self, trial: Trial) -> bool:
         return trial.distortion.share <= self.tolerance / 2
 
     def trials(
-        self, points: np.ndarray, metric: Metric, context: Context, n_components: int
+        self,
+        points: np.ndarray,
+        metric: Metric,
+        context: Context,
+        n_components: int,
     ) -> tuple[list[Trial], Probes]:
         """That of straight distances first, and the probes that judged them all."""
         points = smooth = self._typical(points.astype(np.float64))
@@ -261,10 +280,10 @@ def _in_local_spacings(graph: Graph) -> Graph:
     return replace(graph, scales=around / np.median(around))
 
 
-def _flatter_in_local_spacings(graph: Graph, n_components: int, seed: int) -> bool:
+def _stresses(graph: Graph, n_components: int, seed: int) -> list[float]:
+    """Of the graph's MDS map: as it is, and in local spacings."""
     trial = sample(np.flatnonzero(~far_out(graph.spacing())), _TRIAL_LANDMARKS, seed)
-    plain, scaled = (
+    return [
         mds_fit(route_distances(option, trial, True), trial, n_components)[0]
         for option in (graph, _in_local_spacings(graph))
-    )
-    return scaled < _FLATTER * plain
+    ]
