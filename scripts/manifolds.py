@@ -1,6 +1,6 @@
 """Random manifolds with known flat coordinates. Each property is drawn independently.
 
-Seeds below 1000 are for developing the method. Seeds from 1000 are for reporting only.
+Seeds below 2000 are for developing the method. Seeds from 2000 are for reporting only.
 """
 
 from typing import NamedTuple

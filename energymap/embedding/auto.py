@@ -22,7 +22,9 @@ class AutoLayout(NeighbourEmbedding):
         if graph.unfolding is not None:
             return True
         stress, kept = mds_fit(distances, landmarks, self.n_components)
-        return stress <= self.most_stress and kept >= self.least_kept
+        # Many axes hold any distances roughly, so each further pair must keep as much of the rest.
+        wanted = 1 - (1 - self.least_kept) ** max(self.n_components / 2, 1)
+        return stress <= self.most_stress and kept >= wanted
 
 
 def lay_out(

@@ -139,7 +139,7 @@ def test_the_neighbour_layout_takes_many_columns_and_any_count_of_threads(monkey
     maps = []
     for threads in (1, 3):
         monkeypatch.setattr(torch, "get_num_threads", lambda threads=threads: threads)
-        maps.append(EnergyMap(10, embed="neighbour").fit_transform(DIGITS[:600]))
+        maps.append(EnergyMap(10).fit_transform(DIGITS[:600]))
     assert np.allclose(*maps, atol=1e-3)
     assert knn_accuracy(maps[0], LABELS[:600], np.arange(600), 10) > 0.95
 
