@@ -37,9 +37,8 @@ class Probes:
 
     def thickness(self, n_components: int) -> float:
         """The typical distance between neighbours off their own best plane, over the extent."""
-        around = self.points[self.near]
-        spread = np.linalg.svd(around - around.mean(axis=1, keepdims=True), compute_uv=False)
-        squares = 2 * np.square(spread[:, n_components:]).sum(axis=1) / around.shape[1]
+        variances = _local_variances(self.points[self.near])
+        squares = 2 * variances[:, n_components:].sum(axis=1) / self.near.shape[1]
         return float(np.sqrt(np.median(squares) / np.mean(self.apart**2)))
 
     def distortion(self, mapped: np.ndarray) -> Distortion:
@@ -54,6 +53,11 @@ class Probes:
         typical = self.typical[:, None] & self.typical[on_map]
         share = (tears.mean() + np.sqrt(np.mean(folds[typical] ** 2))) / extent
         return Distortion(tears.mean(), np.sqrt(np.mean(folds**2)), extent, float(share))
+
+
+def _local_variances(around: np.ndarray) -> np.ndarray:
+    """The sums of squares along the principal axes of each neighbourhood (n, k, D), falling."""
+    return np.linalg.svd(around - around.mean(axis=1, keepdims=True), compute_uv=False) ** 2
 
 
 def _nearest(apart: np.ndarray, k: int) -> np.ndarray:
@@ -104,5 +108,5 @@ def only_noise_beyond(points: np.ndarray, n_components: int, k: int) -> bool:
 def locally_flat(points: np.ndarray, n_components: int, k: int) -> bool:
     """Whether `n_components` axes hold nearly all the variance of a typical point's neighbours."""
     around = points[Index(points).search(sample(points, _JUDGED_LANDMARKS, 0), k)].astype(float)
-    variances = np.linalg.svd(around - around.mean(axis=1, keepdims=True), compute_uv=False) ** 2
+    variances = _local_variances(around)
     return bool(np.median(variances[:, :n_components].sum(1) / variances.sum(1)) > _FLAT)

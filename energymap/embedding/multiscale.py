@@ -8,7 +8,7 @@ trial map fits, the data has more dimensions than the map, and the rows' own nei
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -109,17 +109,18 @@ class Multiscale(KnnGraph):
         distortion, net, unfold = best
         if not fits and self.noise and only_noise_beyond(some, n_components, self.near):
             fits, net = True, None
+        own_graph = cache(partial(self.weigh, points, edges, metric, context))
         spacings = False
         if not fits or (net is not None and not self._fits_well(best)):
-            plain, scaled = _stresses(self.build(some, metric, context), n_components, seed)
+            judged = own_graph() if len(some) == len(points) else self.build(some, metric, context)
+            plain, scaled = _stresses(judged, n_components, seed)
             spacings = self.spacings and scaled < _FLATTER * plain
             # A doubtful net gives way to the rows' own graph, if that is flat.
             fits = fits and (scaled if spacings else plain) > self.tolerance
         if not fits:
-            graph = self.weigh(points, edges, metric, context)
-            graph = _in_local_spacings(graph) if spacings else graph
+            graph = _in_local_spacings(own_graph()) if spacings else own_graph()
         elif net is None or unfold is None:
-            graph = replace(self.weigh(points, edges, metric, context), unfolding=Straight())
+            graph = replace(own_graph(), unfolding=Straight())
         else:
             distances = unfold(np.arange(len(net.centres)))
             net = replace(net, distances=(distances + distances.T) / 2)

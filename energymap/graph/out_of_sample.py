@@ -6,7 +6,6 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from energymap.context import Context
-from energymap.graph.interpolation import affine_weights
 from energymap.graph.knn import Graph, KnnGraph, edge_lengths
 from energymap.graph.routes import walk
 from energymap.metrics.length import Metric
@@ -19,7 +18,6 @@ class Surroundings:
     def __init__(self, graph: Graph, linking: KnnGraph) -> None:
         self.graph, self.k = graph, linking.count(len(graph.points))
         self.index: Index = linking.index(graph.points, Context())
-        self.matrix = graph.matrix()
 
     def nodes(self, points: np.ndarray) -> np.ndarray:
         """(q, k + 1), nearest first.
@@ -29,9 +27,6 @@ class Surroundings:
         near = self.index.search(points, self.k + 1)
         linked = self._links[near[:, 0].repeat(near.shape[1]), near.ravel()]
         return np.where(linked.reshape(near.shape), near, near[:, :1])
-
-    def weights(self, points: np.ndarray, near: np.ndarray) -> np.ndarray:
-        return affine_weights(points, self.graph.points, near)
 
     def routes(
         self, starts: np.ndarray, ends: np.ndarray, metric: Metric, context: Context
@@ -50,11 +45,15 @@ class Surroundings:
         if self.graph.scales is not None:
             weights /= self.graph.scales[new[:, 1]]
         new = np.where(new[:, :1] < n + pairs, new, new[:, ::-1])
-        old = self.matrix.tocoo()
+        old = self._matrix.tocoo()
         edges = np.concatenate([np.stack([old.row, old.col]), new.T], axis=1).astype(np.int32)
         lengths = np.concatenate([old.data, weights])
         matrix = coo_array((lengths, tuple(edges)), shape=(len(points),) * 2).tocsr()
         return points, walk(matrix, n + np.arange(pairs), n + pairs + np.arange(pairs))
+
+    @cached_property
+    def _matrix(self) -> csr_array:
+        return self.graph.matrix()
 
     @cached_property
     def _links(self) -> csr_array:

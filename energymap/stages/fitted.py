@@ -16,7 +16,7 @@ from energymap.energies.own import OwnEnergy
 from energymap.errors import InputError
 from energymap.evaluation.outliers import OutlierScorer
 from energymap.geometry.solver import Solver
-from energymap.graph.interpolation import interpolate
+from energymap.graph.interpolation import affine_weights, interpolate
 from energymap.graph.knn import Graph, KnnGraph
 from energymap.graph.landmarks import Correction, Routing, corrected
 from energymap.graph.out_of_sample import Surroundings
@@ -169,7 +169,7 @@ class FittedMap(Record):
     def _place(self, points: np.ndarray) -> np.ndarray:
         graph, layout = self.graph, self.embedded.layout
         near = self._surroundings.nodes(points)
-        weights = self._surroundings.weights(points, near)
+        weights = affine_weights(points, graph.points, near)
         if graph.unfolding is not None:
             distances = graph.unfolding.between(graph.points[self.routing.landmarks], points)
         else:  # these lack a term that is the same for every landmark, which MDS ignores
